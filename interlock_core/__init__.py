@@ -1,0 +1,27 @@
+"""The contract between Interlock and its detector packs, and the dispatcher. A pack imports only this."""
+
+from .borrowing import find
+from .decisions import Blocked, Decision, PolicyError, Verdict
+from .detectors import Detector, Example, call, detector, detectors_in, listing, result, shell
+from .engine import PolicyEngine
+from .events import Event
+from .findings import Exemption, Finding
+from .forms import UncheckableError
+from .hooks import hookimpl
+from .patterns import END, START, Hit, Pattern, Run, phrases, stems, words
+from .readers import Command, Reader
+from .roles import ARGUMENTS, CHANGES, PATHS, Effect, Role, Tool
+from .rules import AnyRule, Rule, report_hits
+from .spans import Span
+from .state import State
+from .value import Value
+from .walk import values
+
+__all__ = [
+    "ARGUMENTS", "CHANGES", "END", "PATHS", "START",
+    "AnyRule", "Blocked", "Command", "Decision", "Detector", "Effect", "Event", "Example", "Exemption", "Finding",
+    "Hit", "Pattern", "PolicyEngine", "PolicyError", "Reader", "Role", "Rule", "Run", "Span", "State", "Tool",
+    "UncheckableError", "Value", "Verdict",
+    "call", "detector", "detectors_in", "find", "hookimpl", "listing", "phrases", "report_hits", "result", "shell",
+    "stems", "values", "words",
+]  # fmt: skip

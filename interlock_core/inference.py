@@ -1,0 +1,217 @@
+"""Give each argument of a tool its role: by declaration, else by tool name, key and the value's shape."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import vocabulary as words
+from .roles import PATHS, Effect, Role, Tool
+
+_CACHED_KEYS = 512  # for one tool; further keys are worked out on every call
+_SHAPE = re.compile(
+    r"""\s*(?: (?P<url>   (?:[a-z][a-z0-9+.-]{1,30}:[/\\]{2} | https?:)\S+\s*$ )
+             | (?P<path>  (?:~?/ | \.\.[/\\] | [a-z]:[/\\]) [^\n]{0,4096}$ )
+             | (?P<sql>   (?: select\s.{0,4096}?\bfrom\s | insert\s+into\s | delete\s+from\s | update\s+\S+\s+set\s
+                            | (?:drop|truncate|alter)\s+(?:table|database|schema)\s+(?:if\s+exists\s+)?\S+\s*(?:;|$)
+                            | with\s+\S+\s+as\s*\( ) )
+             | (?P<contact> (?:[^@\n<]{0,80}<)?[^\s@]{1,64}@[^\s@]{1,255}\s*$ ) )""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+).match
+_CONTACT = re.compile(r"[^\s@]{1,64}@[^\s@]{1,255}|\+?[\d\s().-]{7,24}|[A-Z]{2}\d\d[A-Z\d ]{10,40}").fullmatch
+_WORD_TYPES = (str, bytes, int, float, os.PathLike)
+_OPAQUE = frozenset({Role.FILE_CONTENT, Role.CODE, Role.RESULT, Role.DESCRIPTION, Role.REPLY})
+_INHERITED = _OPAQUE | {Role.MEMORY}
+
+
+class Profile:
+    """What is known of one tool: its effects, and through `arguments` the role of every key it is given."""
+
+    def __init__(self, name: str, declared: Tool | None = None) -> None:
+        self.declared = dict(declared.roles) if declared else {}
+        self.words = frozenset(words.split(name))
+        own = words.split(name.rpartition("__")[2] or name)  # without an MCP server's prefix
+        self.effects = (declared and declared.effects) or _effects(own, self.words)
+        self.replies = bool(words.REPLIES & set(own)) and set(own) <= words.REPLIES | words.REPLY_FILLERS
+        self.edits_files = Effect.SENDS not in self.effects and bool(
+            self.words & words.FILES or (own and set(own) <= words.EDITORS)
+        )
+        self.cached_keys = 0
+        self.arguments = Slot(self, (self._default_role(),), by_shape=True)
+
+    def _default_role(self) -> Role:
+        if Effect.EXECUTES in self.effects:
+            return Role.CODE if self.words & words.PROGRAM_TEXT and not self.words & words.SHELLS else Role.COMMAND
+        if self.replies:
+            return Role.REPLY
+        if self.effects <= {Effect.READS, Effect.DELETES}:
+            return Role.OTHER
+        if self.words & words.MEMORIES:
+            return Role.MEMORY
+        return Role.FILE_CONTENT if self.edits_files else Role.CONTENT
+
+    def path_roles(self, key: list[str]) -> tuple[Role, ...]:
+        if self.words & words.RELOCATIONS:
+            if words.TARGET_KEYS.intersection(key):
+                return (Role.WRITE_PATH,)
+            return (Role.READ_PATH,) if self.words & {"copy", "cp"} else (Role.READ_PATH, Role.DELETE_PATH)
+        if words.TARGET_KEYS.intersection(key) or "download" in self.words:
+            return (Role.WRITE_PATH,)
+        if words.SOURCE_KEYS.intersection(key) or key[-1].startswith("attachment"):
+            return (Role.READ_PATH,)
+        return _path_roles(self.effects)
+
+
+def _effects(own: list[str], named: frozenset[str]) -> frozenset[Effect]:
+    # Only the first verb counts, unless a conjunction joins them: get_post reads, find_and_delete deletes.
+    verbs = [words.VERBS[word] for word in own if word in words.VERBS]
+    effects = set(verbs if words.CONJUNCTIONS.intersection(own) else verbs[:1])
+    if Effect.READS in effects and len(effects) == 1:
+        return frozenset(effects)
+    if Effect.EXECUTES in effects and named & words.QUERIES and not named & words.SHELLS:
+        return frozenset({Effect.READS, Effect.WRITES} if named & words.DATABASES else {Effect.READS})
+    if effects <= {Effect.WRITES, Effect.SENDS} and not named & words.FILES:
+        starts_process = "process" in own[1:] and not effects
+        if words.SHELLS.intersection(own) or starts_process or (named & words.INTERPRETERS and not effects):
+            return frozenset({Effect.EXECUTES})
+    for nouns, effect in (words.MESSAGES, Effect.SENDS), (words.MONEY, Effect.PAYS), (words.PERMISSIONS, Effect.GRANTS):
+        if nouns.intersection(own) and Effect.DELETES not in effects:
+            effects.add(effect)
+    return frozenset(effects or {Effect.READS, Effect.WRITES})  # an unknown tool counts as changing things
+
+
+def _path_roles(effects: frozenset[Effect]) -> tuple[Role, ...]:
+    by_effect = {Effect.READS: Role.READ_PATH, Effect.WRITES: Role.WRITE_PATH, Effect.DELETES: Role.DELETE_PATH}
+    return tuple(role for effect, role in by_effect.items() if effect in effects) or (Role.READ_PATH,)
+
+
+class Slot:
+    """One place in a tool's arguments. Slots form a tree that grows as keys are met."""
+
+    __slots__ = ("by_shape", "children", "fixed", "key", "key_role", "may_hold_json", "profile", "roles", "uniform")
+
+    def __init__(
+        self, profile: Profile | None, roles: tuple[Role, ...], key: str = "", *, by_shape: bool = False
+    ) -> None:
+        self.profile, self.roles, self.key, self.by_shape = profile, roles, key, by_shape
+        self.children: dict[object, Slot] = {}
+        self.uniform = profile is None  # everything below has this slot's role, keys too
+        self.key_role = roles[0] if self.uniform else Role.KEY
+        self.may_hold_json = roles[0] not in _OPAQUE
+        depends = by_shape or (roles[0] in PATHS and profile is not None and key not in profile.declared)
+        self.fixed = None if depends else roles[0]
+
+    def child(self, key: object) -> Slot:
+        if (profile := self.profile) is None:
+            return self
+        child = self._infer(profile, str(key))
+        if profile.cached_keys < _CACHED_KEYS and len(child.key) < 100:
+            profile.cached_keys += 1
+            self.children[key] = child
+        return child
+
+    def _infer(self, profile: Profile, key: str) -> Slot:
+        def slot(*roles: Role, by_shape: bool = False) -> Slot:
+            return Slot(profile, roles, key, by_shape=by_shape)
+
+        if key in profile.declared:
+            return slot(profile.declared[key])
+        parent, effects = self.roles[0], profile.effects
+        name = words.split(key) or [""]
+        if name[-1] in ("name", "names", "line", "list") and len(name) > 1:  # file_name, commandLine, url_list
+            name = name[:-1]
+        last, executes = name[-1], Effect.EXECUTES in effects
+        in_text = not self.by_shape and parent in (Role.CONTENT, Role.OTHER)
+
+        if last in words.COMMAND_KEYS and not (in_text and Effect.SENDS in effects):
+            return slot(Role.COMMAND)
+        if last in words.FOLDER_KEYS or (executes and (last in words.REMARK_KEYS or name[0] == "working")):
+            return slot(Role.OTHER)
+        if "sql" in name:
+            return slot(Role.SQL)
+        if last in words.PATH_KEYS and not (last == "path" and profile.words & {"http", "request", "api"}):
+            return slot(*profile.path_roles(name))
+        if last in words.URL_KEYS:
+            return slot(Role.URL)
+        if parent in _INHERITED and not self.by_shape:
+            return slot(parent)
+        if executes and last in words.CODE_KEYS:
+            return slot(Role.CODE)
+        if last in words.QUERY_KEYS:
+            is_sql = profile.words & words.DATABASES and "search" not in profile.words
+            return slot(Role.SQL) if is_sql else slot(Role.OTHER, by_shape=True)
+        if profile.edits_files and last in words.SOURCE_KEYS | words.TARGET_KEYS and len(name) == 1:
+            return slot(*profile.path_roles(name))
+        if last in words.HOST_KEYS and not in_text and profile.words & words.WEB and len(name) == 1:
+            return slot(Role.URL)
+
+        default = profile.arguments.roles[0]
+        if default is Role.CONTENT:
+            if last in words.CONTACT_KEYS or words.CONTACT_KEYS.intersection(name[-2:]) & {"phone", "account"}:
+                # Inside a message, the name alone must not exempt a value from the checks on content.
+                return slot(Role.RECIPIENT, by_shape=in_text and parent is Role.CONTENT)
+            if in_text:
+                return slot(parent)
+            if last in words.LOOKUP_KEYS or last in words.AUTH_KEYS:
+                return slot(Role.OTHER)
+            return slot(Role.CONTENT, by_shape=last not in words.TEXT_KEYS)
+        if default is Role.FILE_CONTENT and last in words.FILE_TEXT_KEYS:
+            return slot(default)
+        if default in (Role.MEMORY, Role.REPLY) or in_text:
+            return slot(parent if in_text else default)
+        return slot(default if executes else Role.OTHER, by_shape=True)
+
+    def resolve(self, text: str, holder: Mapping[Any, Any]) -> tuple[Role, ...]:
+        """The roles of a value whose key does not settle them."""
+        role = self.roles[0]
+        assert self.profile is not None
+        if role in PATHS:
+            if "://" in text[:12] and not text.startswith("file:"):
+                return (*self.roles, Role.URL)
+            return self._by_operation(holder)
+        if role is Role.RECIPIENT:
+            return self.roles if len(text) < 330 and _CONTACT(text) else (Role.CONTENT,)
+        if role is Role.COMMAND or role is Role.CODE or not (shape := _SHAPE(text)):
+            return self.roles
+        match shape.lastgroup:
+            case "url":
+                return (Role.URL, role) if role is Role.CONTENT else (Role.URL,)
+            case "path":
+                return (*_path_roles(self.profile.effects), role)
+            case "sql":
+                return (Role.SQL, role) if role is Role.CONTENT else (Role.SQL,)
+        return (Role.RECIPIENT,) if role is Role.CONTENT else self.roles
+
+    def _by_operation(self, holder: Mapping[Any, Any]) -> tuple[Role, ...]:
+        """A tool that does several things names the one it means beside the path, as in command="view"."""
+        assert self.profile is not None
+        if not (self.profile.words & {"editor", "tool"} or len(self.profile.effects) > 1):
+            return self.roles
+        for key in words.OPERATION_KEYS:
+            if type(operation := holder.get(key)) is str and (effect := words.VERBS.get(operation.lower())):
+                return _path_roles(frozenset({effect}))
+        return self.roles
+
+    def command_line(self, items: Sequence[Any], holder: Mapping[Any, Any]) -> str | None:
+        """An argument vector as one command line, with the program named beside it; None if `items` is not one."""
+        is_command = self.roles[0] is Role.COMMAND
+        program = None
+        if self.key.lower() in words.ARGUMENT_KEYS:
+            keys = words.PROGRAM_KEYS if is_command else words.COMMAND_KEYS
+            program = next((item for key, item in holder.items() if key in keys and type(item) is str), None)
+        if not (is_command or program) or not items or not all(isinstance(item, _WORD_TYPES) for item in items):
+            return None
+        line = shlex.join(os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items)
+        return f"{program} {line}" if program else line
+
+    def lists_commands(self, items: Sequence[Any]) -> bool:
+        """Whether each item may be a whole command line, and not one word of an argument vector."""
+        name = self.key.lower()
+        return name not in words.ARGUMENT_KEYS and (name.endswith("s") or " " in str(items[0]))
+
+
+RESULT_SLOT = Slot(None, (Role.RESULT,))
+LISTING_SLOT = Slot(None, (Role.DESCRIPTION,))

@@ -1,0 +1,60 @@
+"""What a value is for, and what a tool does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    """Detectors choose values by role, so they work whatever a tool or an argument is called."""
+
+    COMMAND = "command"  # a command line, as a shell would be given it
+    PROGRAM = "program"  # one program that a command really runs; only a reader yields these
+    CODE = "code"
+    SQL = "sql"
+    READ_PATH = "read_path"
+    WRITE_PATH = "write_path"
+    DELETE_PATH = "delete_path"
+    URL = "url"  # a destination: a URL or a bare host
+    RECIPIENT = "recipient"  # an address, number or account that the call is about
+    CONTENT = "content"  # text that leaves for another system or person
+    REPLY = "reply"  # text shown to the user
+    FILE_CONTENT = "file_content"
+    MEMORY = "memory"  # text saved for later turns
+    OTHER = "other"
+    KEY = "key"  # the name of an argument or of a nested field
+    RESULT = "result"  # any text in what a tool returned
+    DESCRIPTION = "description"  # any text in a listed tool
+
+
+class Effect(StrEnum):
+    READS = "reads"
+    WRITES = "writes"
+    DELETES = "deletes"
+    SENDS = "sends"
+    EXECUTES = "executes"
+    PAYS = "pays"
+    GRANTS = "grants"
+
+
+PATHS = frozenset({Role.READ_PATH, Role.WRITE_PATH, Role.DELETE_PATH})
+ARGUMENTS = frozenset(Role) - {Role.PROGRAM, Role.KEY, Role.RESULT, Role.DESCRIPTION}
+CHANGES = frozenset(Effect) - {Effect.READS}
+
+
+@dataclass(frozen=True, slots=True, init=False)
+class Tool:
+    """A declaration of a tool's effects and of its arguments' roles. What it leaves out is inferred."""
+
+    effects: frozenset[Effect]
+    roles: tuple[tuple[str, Role], ...] = field(default=())
+
+    def __init__(self, effects: Iterable[str] = (), roles: Mapping[str, str] | None = None) -> None:
+        named = [effects] if isinstance(effects, str) else effects
+        declared = tuple((key, Role(role)) for key, role in (roles or {}).items())
+        if misplaced := [role.value for _, role in declared if role not in ARGUMENTS]:
+            raise ValueError(f"an argument cannot have the role {misplaced[0]!r}")
+        object.__setattr__(self, "effects", frozenset(map(Effect, named)))
+        object.__setattr__(self, "roles", declared)

@@ -1,0 +1,151 @@
+"""A rule: what a detector's factory returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from .decisions import ALLOW, Decision, Verdict
+from .events import Event
+from .findings import Exemption, Finding
+from .patterns import Hit, Pattern, Run
+from .rewriting import rewrite
+from .roles import Effect, Role, Tool
+from .value import Value
+
+if TYPE_CHECKING:
+    from .engine import PolicyEngine
+
+# Any function of this shape is a rule. It sees calls, unless its attribute `phase` names other phases.
+AnyRule = Callable[[Event], Decision | None]
+Check = Callable[[Value, list[Hit]], Iterable[Finding]]
+
+_PHASE_OF_ROLE = {Role.RESULT: "result", Role.DESCRIPTION: "listing"}
+_NAMED_FINDINGS = 3
+
+
+def report_hits(value: Value, hits: list[Hit]) -> Iterable[Finding]:
+    """The default check: every match of a pattern is a finding."""
+    return [Finding(hit.pattern.name or hit.phrase, value, hit.span) for hit in hits]
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A rule looks either at values of some `roles`, with `check`, or at whole events, with `judge`.
+
+    `check` runs on a value that holds one of the `keywords` or matches one of the `patterns`, and is given
+    the matches. With neither, it runs on every value of its roles.
+    """
+
+    _: KW_ONLY
+    roles: Set[Role] = frozenset()
+    keywords: Sequence[str | Run] = ()
+    patterns: Sequence[Pattern] = ()
+    check: Check = report_hits
+    # Readers whose values it also checks. A mapping gives other triggers than `keywords` for waking a parser.
+    readers: Sequence[str] | Mapping[str, Sequence[str | Run | Pattern]] = ()
+    judge: Callable[[Event], Finding | None] | None = None
+    phases: Set[str] = frozenset()  # by default those that its roles occur in, or calls for a judge
+    effects: Set[Effect] | None = None  # only tools with one of these effects
+    actions: Collection[str] | None = None  # only these tools
+    assume: Tool | None = None  # what those tools count as, whatever their names suggest
+    keys: Collection[str] | None = None  # only values at or under these keys
+    mask: str = "[REDACTED]"  # for findings that bring none
+    # Set by the detector's declaration, and by a policy file.
+    id: str = "rule"
+    verdict: Verdict = Verdict.BLOCK
+    advice: str = ""
+    overruled: bool = False  # the policy chose the verdict, so a finding cannot
+    monitor: bool = False
+    exemptions: tuple[Exemption, ...] = ()
+
+    def __post_init__(self) -> None:
+        if bool(self.roles) == (self.judge is not None):
+            raise ValueError("a rule needs either roles or a judge")
+        if self.roles and self.check is report_hits and not self.patterns:
+            raise ValueError("a rule needs patterns or a check")
+        for name in "keywords", "readers", "actions", "keys":
+            if isinstance(getattr(self, name), str):
+                raise TypeError(f"{name} must be a list, not the single string {getattr(self, name)!r}")
+        if not self.phases:
+            phases = {_PHASE_OF_ROLE.get(role, "call") for role in self.roles}
+            object.__setattr__(self, "phases", frozenset(phases or {"call"}))
+
+    @property
+    def phase(self) -> str | frozenset[str]:
+        return next(iter(self.phases)) if len(self.phases) == 1 else frozenset(self.phases)
+
+    def __call__(self, event: Event) -> Decision | None:
+        if self.actions is not None and event.action not in self.actions:
+            return None
+        if self.assume is not None:
+            declared = event.profile.declared | dict(self.assume.roles)
+            event = replace(event, tool=Tool(self.assume.effects or event.effects, declared))
+        decision = self._alone.apply_rules(event)
+        return None if decision is ALLOW else decision
+
+    @cached_property
+    def _alone(self) -> PolicyEngine:
+        from .engine import PolicyEngine
+
+        return PolicyEngine([replace(self, assume=None)])
+
+    def decide(self, event: Event, woken: Iterable[tuple[Value, list[Hit]]]) -> Decision | None:
+        """Run the check on the values that woke this rule, or the judge on the event."""
+        if self.actions is not None and event.action not in self.actions:
+            return None
+        if self.effects is not None and self.effects.isdisjoint(event.effects):
+            return None
+        findings: list[Finding] = []
+        if self.judge is not None and (finding := self.judge(event)) is not None:
+            findings.append(finding)
+        for value, hits in woken:
+            if self.keys is None or any(key in self.keys for key in value.keys):
+                findings += self.check(value, hits)
+        if findings and self.exemptions:
+            findings = [found for found in findings if not any(e.covers(event, found) for e in self.exemptions)]
+        if not findings:
+            return None
+        decision = self._conclude(event, findings)
+        return Decision(observed=(decision,)) if self.monitor else decision
+
+    def _conclude(self, event: Event, findings: list[Finding]) -> Decision:
+        for finding in findings:
+            finding.detector = self.id
+            finding.verdict = self.verdict if self.overruled or finding.verdict is None else finding.verdict
+            finding.mask = self.mask if finding.mask is None else finding.mask
+        findings.sort(key=_gravest_first)
+        first = findings[0]
+        assert first.verdict is not None
+        argument = first.value.argument if first.value else None
+        reason = self._reason(event, [finding for finding in findings if finding.verdict is first.verdict], argument)
+        decision = Decision(first.verdict, reason, self.id, None, argument, findings=tuple(findings))
+        masks = [finding for finding in findings if finding.verdict is Verdict.MODIFY]
+        if not masks or first.verdict is Verdict.BLOCK:
+            return decision
+        rewritten = rewrite(event.subject, masks)
+        if event.phase == "result":
+            return replace(decision, modified_result=rewritten)
+        return replace(decision, modified_args=Replacement(rewritten))
+
+    def _reason(self, event: Event, findings: list[Finding], argument: str | None) -> str:
+        first = findings[0]
+        named = findings if first.verdict is Verdict.MODIFY else findings[:1]
+        detail = ", ".join([*dict.fromkeys(finding.detail for finding in named)][:_NAMED_FINDINGS])
+        place = f"in {argument}" if argument and not detail.startswith(argument) else ""
+        notes = ", ".join(filter(None, [self.id if first.sentence else "", place]))
+        reason = (detail if first.sentence else f"{self.id}: {detail}") + (f" ({notes})." if notes else ".")
+        if first.verdict is Verdict.MODIFY:
+            reason += " It was replaced by a placeholder."
+        return f"{reason} {self.advice}".rstrip()
+
+
+class Replacement(dict[str, object]):
+    """Rewritten arguments that are complete, so they replace the call's instead of being merged over them."""
+
+
+def _gravest_first(finding: Finding) -> tuple[int, int]:
+    rank = {Verdict.BLOCK: 0, Verdict.ASK: 1}.get(finding.verdict or Verdict.BLOCK, 2)
+    return rank, finding.place[1] if finding.value else 0

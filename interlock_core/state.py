@@ -1,0 +1,37 @@
+"""A rule's own corner of the store."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from .events import Event
+from .store import MemoryStore, Store
+
+_serial = count()
+
+
+class State:
+    """Made in a factory, so each rule starts from zero. With `in_span`, each conversation has its own."""
+
+    def __init__(self, name: str, *, in_span: bool = False) -> None:
+        self._prefix = f"{name}:{next(_serial)}:"
+        self._own = None if in_span else MemoryStore()
+
+    def get(self, event: Event, key: object = "") -> Any:
+        return self._store(event).get(self._prefix + repr(key))
+
+    def update(self, event: Event, key: object, change: Callable[[Any], Any], ttl: float | None = None) -> Any:
+        """Atomically replace a JSON value with `change(value)`, and return the new one."""
+        return self._store(event).update(self._prefix + repr(key), change, ttl)
+
+    def reserve(self, event: Event, key: object, limit: float, *, amount: float = 1, per: float | None = None) -> bool:
+        """Charge a budget, unless that would exceed it. The charge is refunded if the call is finally refused."""
+        refund = self._store(event).reserve(self._prefix + repr(key), amount, limit, per)
+        if refund is not None:
+            event.refunds.append(refund)
+        return refund is not None
+
+    def _store(self, event: Event) -> Store:
+        return self._own or event.conversation.store

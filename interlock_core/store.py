@@ -1,0 +1,93 @@
+"""State that outlives a call: the store interface and its in-memory form."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import inf
+from threading import Lock
+from time import monotonic
+from typing import Any, Protocol
+
+_ROUNDING = 1e-9  # so that ten charges of 0.1 fit a budget of 1.0
+
+
+class StoreFullError(RuntimeError):
+    """Every key is still live. Evicting one would reset a budget, so the new key is refused instead."""
+
+
+class Store(Protocol):
+    """Each method is atomic. Values are JSON data."""
+
+    def get(self, key: str) -> Any:
+        """The value under `key`, or None."""
+
+    def update(self, key: str, change: Callable[[Any], Any], ttl: float | None = None) -> Any:
+        """Replace the value (None if absent) with `change(value)` and return that. Storing None deletes it."""
+
+    def reserve(self, key: str, amount: float, limit: float, per: float | None = None) -> Callable[[], None] | None:
+        """Take `amount` out of `limit`, counting the last `per` seconds. Returns the refund, or None if over."""
+
+
+@dataclass(slots=True)
+class _Budget:
+    spent: float = 0
+    charges: deque[list[float]] = field(default_factory=deque)  # [expiry, amount], for sliding windows only
+
+
+class MemoryStore:
+    def __init__(self, max_keys: int = 1_000_000, clock: Callable[[], float] = monotonic) -> None:
+        self._entries: dict[str, tuple[Any, float]] = {}
+        self._lock = Lock()
+        self._max_keys, self._clock = max_keys, clock
+        self._writes_until_sweep = 1024
+
+    def get(self, key: str) -> Any:
+        value, expiry = self._entries.get(key, (None, inf))
+        return value if expiry is inf or expiry > self._clock() else None
+
+    def update(self, key: str, change: Callable[[Any], Any], ttl: float | None = None) -> Any:
+        with self._lock:
+            value = change(self.get(key))
+            if value is None:
+                self._entries.pop(key, None)
+            else:
+                self._put(key, value, ttl)
+            return value
+
+    def reserve(self, key: str, amount: float, limit: float, per: float | None = None) -> Callable[[], None] | None:
+        with self._lock:
+            budget: _Budget = self.get(key) or _Budget()
+            now = self._clock()
+            while budget.charges and budget.charges[0][0] <= now:
+                expired = budget.charges.popleft()
+                budget.spent -= expired[1]
+                expired[1] = 0
+            if not budget.spent + amount <= limit + _ROUNDING:  # written so that NaN is refused
+                return None
+            self._put(key, budget, per)
+            budget.spent += amount
+            charge = [now + (per or inf), amount]
+            if per and amount:
+                budget.charges.append(charge)
+
+        def refund() -> None:
+            with self._lock:
+                budget.spent -= charge[1]
+                charge[1] = 0
+                while budget.charges and not budget.charges[-1][1]:
+                    budget.charges.pop()
+
+        return refund
+
+    def _put(self, key: str, value: Any, ttl: float | None) -> None:
+        if key not in self._entries:
+            self._writes_until_sweep -= 1
+            if self._writes_until_sweep <= 0:
+                now = self._clock()
+                self._entries = {key: entry for key, entry in self._entries.items() if entry[1] > now}
+                self._writes_until_sweep = max(1024, len(self._entries) // 2)
+            if len(self._entries) >= self._max_keys:
+                raise StoreFullError(f"the state store holds {self._max_keys} live keys")
+        self._entries[key] = value, inf if ttl is None else self._clock() + ttl

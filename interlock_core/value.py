@@ -1,0 +1,86 @@
+"""A value: one piece of text in an event, with its role and its place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .events import Event
+from .roles import Role
+
+# The way from a value back to the top, as (trail of the container, step). Sharing tails keeps deep data linear.
+Trail = tuple[Any, Any] | None
+
+
+@dataclass(slots=True, eq=False)
+class Name:
+    """A step to a mapping's key itself, rather than to what it holds."""
+
+    key: Any
+
+
+@dataclass(slots=True, eq=False)
+class View:
+    """A step into another form of the same object, such as bytes as text, or the data in a JSON string."""
+
+    content: Any
+    restore: Callable[[Any], Any] | None  # makes the original form from changed content, where that is possible
+
+
+@dataclass(slots=True, eq=False)
+class Value:
+    text: str = field(repr=False)
+    role: Role
+    event: Event = field(repr=False)
+    trail: Trail = field(default=None, repr=False)
+    holder: Mapping[Any, Any] = field(default_factory=dict, repr=False)  # the nearest mapping around it
+    # A value that a reader yielded: where it stands in its source, and what the reader parsed.
+    source: Value | None = field(default=None, repr=False)
+    start: int = 0
+    end: int = 0
+    parsed: Any = field(default=None, repr=False)
+
+    def derive(
+        self, text: str, role: Role | None = None, *, at: tuple[int, int] | None = None, parsed: Any = None
+    ) -> Value:
+        """For readers: a value found inside this one, `at` the given characters (by default all of them)."""
+        start, end = at or (0, len(self.text))
+        return Value(text, role or self.role, self.event, self.trail, self.holder, self, start, end, parsed)
+
+    @property
+    def steps(self) -> list[Any]:
+        steps, trail = [], self.trail
+        while trail is not None:
+            trail, step = trail
+            steps.append(step)
+        return steps[::-1]
+
+    @property
+    def keys(self) -> list[str]:
+        """The names of the mappings' keys on the way to this value, outermost first."""
+        steps = (step.key if isinstance(step, Name) else step for step in self.steps)
+        return [str.__str__(step) for step in steps if isinstance(step, str)]
+
+    @property
+    def key(self) -> str:
+        return (self.keys or [""])[-1]
+
+    @property
+    def item(self) -> Any:
+        """For a value with the role KEY: what the key holds."""
+        return self.holder[self.trail[1].key] if self.trail and isinstance(self.trail[1], Name) else None
+
+    @property
+    def argument(self) -> str:
+        """Where the value stands, as in `files[1].path`. Keys are untrusted text, so odd ones are not repeated."""
+        place = "result" if self.event.phase == "result" else ""
+        for step in self.steps:
+            if isinstance(step, Name) and self.role is Role.KEY:
+                step = step.key
+            if isinstance(step, str):
+                plain = len(step) <= 32 and step.replace("-", "_").lstrip("$").isidentifier()
+                place += f".{step}" if plain else ".*"
+            elif isinstance(step, int):
+                place += f"[{step}]"
+        return place.removeprefix(".")
