@@ -1,0 +1,59 @@
+"""Interlock: a guard between an AI agent and its tools."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+TYPE_CHECKING = False  # importing typing would cost more than the rest of this module
+if TYPE_CHECKING:
+    from interlock_core import Blocked as Blocked
+    from interlock_core import Decision as Decision
+    from interlock_core import Event as Event
+    from interlock_core import PolicyEngine as PolicyEngine
+    from interlock_core import PolicyError as PolicyError
+    from interlock_core import Span as Span
+    from interlock_core import Tool as Tool
+    from interlock_core import Verdict as Verdict
+
+    from .conversations import span as span
+    from .decorators import guard as guard
+    from .decorators import monitor as monitor
+    from .enforcement import enforce_tool_call as enforce_tool_call
+    from .enforcement import enforce_tool_call_async as enforce_tool_call_async
+    from .enforcement import enforce_tool_listing as enforce_tool_listing
+    from .enforcement import enforce_tool_listing_async as enforce_tool_listing_async
+    from .enforcement import enforce_tool_result as enforce_tool_result
+    from .enforcement import enforce_tool_result_async as enforce_tool_result_async
+    from .policy import load_policy as load_policy
+    from .policy import preset as preset
+    from .process import install as install
+    from .scoping import as_action as as_action
+    from .scoping import only_for as only_for
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "interlock_core": "Blocked Decision Event PolicyEngine PolicyError Span Tool Verdict",
+    ".conversations": "span",
+    ".decorators": "guard monitor",
+    ".enforcement": """enforce_tool_call enforce_tool_call_async enforce_tool_listing enforce_tool_listing_async
+        enforce_tool_result enforce_tool_result_async""",
+    ".policy": "load_policy preset",
+    ".process": "install",
+    ".scoping": "as_action only_for",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+__all__ = sorted(_HOMES)  # noqa: PLE0605
+
+
+def __getattr__(name: str) -> object:
+    if name == "detectors":
+        return import_module(".detectors", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    found = globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

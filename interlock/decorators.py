@@ -1,0 +1,171 @@
+"""`guard` and `monitor`: check a function's calls and what it returns."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import aclosing
+from functools import wraps
+from typing import Any, TypeVar, cast, overload
+
+from interlock_core import Decision, Event, Tool
+from interlock_core.decisions import ALLOW
+
+from .enforcement import (
+    Enforcement,
+    call_event,
+    check_enforcement,
+    enforce,
+    enforce_async,
+    enforce_result,
+    enforce_result_async,
+    outcome,
+)
+from .errors import checked_error, checked_error_async
+from .signatures import Binder
+from .streams import checked_async_generator, checked_generator
+
+F = TypeVar("F", bound=Callable[..., Any])
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+
+@overload
+def guard(function: F, /) -> F: ...
+@overload
+def guard(
+    *,
+    principal: str | None = None,
+    enforcement: Enforcement = "blocking",
+    name: str | None = None,
+    effects: Iterable[str] = (),
+    roles: Mapping[str, str] | None = None,
+) -> Callable[[F], F]: ...
+def guard(
+    function: F | None = None,
+    /,
+    *,
+    principal: str | None = None,
+    enforcement: Enforcement = "blocking",
+    name: str | None = None,
+    effects: Iterable[str] = (),
+    roles: Mapping[str, str] | None = None,
+) -> F | Callable[[F], F]:
+    """Check every call of a function, and its result or error, against the installed policy.
+
+    `effects` and `roles` declare what the tool does and what its arguments are, where its names do not say.
+    """
+    check_enforcement(enforcement)
+    tool = Tool(effects, roles) if effects or roles else None
+
+    def decorate(function: F) -> F:
+        if isinstance(function, staticmethod | classmethod):
+            return cast("F", type(function)(decorate(cast("F", function.__func__))))
+        if not callable(function) or isinstance(function, type):
+            raise TypeError(f"guard decorates a function, not {function!r}")
+        return cast("F", wraps(function)(_Guarded(function, name, principal, enforcement, tool).wrapper()))
+
+    return decorate if function is None else decorate(function)
+
+
+@overload
+def monitor(function: F, /) -> F: ...
+@overload
+def monitor(
+    *,
+    principal: str | None = None,
+    name: str | None = None,
+    effects: Iterable[str] = (),
+    roles: Mapping[str, str] | None = None,
+) -> Callable[[F], F]: ...
+def monitor(function: Any = None, /, **options: Any) -> Any:
+    """Like `guard`, but only records what it would have done."""
+    decorate = guard(enforcement="monitor", **options)
+    return decorate if function is None else decorate(function)
+
+
+class _Guarded:
+    def __init__(
+        self, function: Callable[..., Any], name: str | None, principal: str | None, enforcement: str, tool: Tool | None
+    ) -> None:
+        self._function, self._principal, self._enforcement, self._tool = function, principal, enforcement, tool
+        self._action = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+        self._binder = Binder(function)
+        parameters = inspect.signature(function).parameters
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        if tool and not takes_any and (unknown := dict(tool.roles).keys() - parameters.keys()):
+            raise ValueError(f"roles names {min(unknown)!r}, which is not a parameter of {self._action}")
+
+    def wrapper(self) -> Callable[..., Any]:
+        function, enforcement = self._function, self._enforcement
+
+        def plain(*args: Any, **kwargs: Any) -> Any:
+            call, (args, kwargs) = self._admit(args, kwargs)
+            try:
+                returned = function(*args, **kwargs)
+            except Exception as error:
+                failure = checked_error(error, call, None, enforcement)
+            else:
+                if inspect.iscoroutine(returned):  # an async function behind another decorator
+                    return self._finish(call, lambda: returned)
+                return enforce_result(_result_of(call, returned), None, enforcement)
+            raise failure
+
+        async def coroutine(*args: Any, **kwargs: Any) -> Any:
+            call, (args, kwargs) = await self._admit_async(args, kwargs)
+            return await self._finish(call, lambda: function(*args, **kwargs))
+
+        def generator(*args: Any, **kwargs: Any) -> Any:
+            call, (args, kwargs) = self._admit(args, kwargs)
+            return (yield from checked_generator(function(*args, **kwargs), _result_of(call, None), None, enforcement))
+
+        async def async_generator(*args: Any, **kwargs: Any) -> Any:
+            call, (args, kwargs) = await self._admit_async(args, kwargs)
+            checked = checked_async_generator(function(*args, **kwargs), _result_of(call, None), None, enforcement)
+            async with aclosing(checked):  # async generators have no `yield from`
+                step = checked.asend(None)
+                while True:
+                    try:
+                        chunk = await step
+                    except StopAsyncIteration:
+                        return
+                    try:
+                        step = checked.asend((yield chunk))
+                    except Exception as thrown:
+                        step = checked.athrow(thrown)
+
+        if inspect.isasyncgenfunction(function):
+            return async_generator
+        if inspect.isgeneratorfunction(function):
+            return generator
+        return coroutine if inspect.iscoroutinefunction(function) else plain
+
+    def _admit(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Event, Arguments]:
+        call = self._event(args, kwargs)
+        return call, self._arguments(call, enforce(call, None, self._enforcement), args, kwargs)
+
+    async def _admit_async(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Event, Arguments]:
+        call = self._event(args, kwargs)
+        return call, self._arguments(call, await enforce_async(call, None, self._enforcement), args, kwargs)
+
+    async def _finish(self, call: Event, run: Callable[[], Any]) -> Any:
+        try:
+            returned = await run()
+        except Exception as error:
+            failure = await checked_error_async(error, call, None, self._enforcement)
+        else:
+            return await enforce_result_async(_result_of(call, returned), None, self._enforcement)
+        raise failure
+
+    def _event(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Event:
+        call = call_event(self._action, self._binder.name(args, kwargs), self._principal, None)
+        call.tool = self._tool
+        return call
+
+    def _arguments(self, call: Event, decision: Decision, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
+        if decision is ALLOW or decision.modified_args is None:
+            return args, kwargs
+        return self._binder.call(outcome(call, decision), args, kwargs)
+
+
+def _result_of(call: Event, returned: Any) -> Event:
+    return Event(call.action, call.args, "result", call.principal, call.span, returned, call.tool)

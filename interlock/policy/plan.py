@@ -1,0 +1,186 @@
+"""Merge a policy's files, each over those it extends, and build the engine that they describe."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from inspect import signature
+from typing import Any
+
+from interlock_core import AnyRule, Detector, Exemption, PolicyEngine, PolicyError, Rule, Tool, Verdict
+from interlock_core.packs import Packs, failing_rule
+
+from ..suggestions import suggestion
+
+_PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
+_VERDICTS = {verdict.word: verdict for verdict in Verdict}
+_STRICTNESS = ["monitor", "rewrite", "ask", "block"]
+
+
+@dataclass
+class _Entry:
+    """One rule to be built, and where it was last written about."""
+
+    where: str
+    make: Detector[...] | AnyRule
+    parameters: dict[str, Any] = field(default_factory=dict)
+    verdict: str | None = None
+    exemptions: list[Exemption] = field(default_factory=list)
+
+    @property
+    def strictness(self) -> int:
+        usual: Verdict = getattr(self.make, "verdict", Verdict.BLOCK)
+        return _STRICTNESS.index(self.verdict or usual.word)
+
+
+class Plan:
+    def __init__(self, packs: Packs, within: tuple[str, ...] = ()) -> None:
+        self._packs, self._within = packs, within
+        self._entries: dict[str, _Entry] = {}
+        self._tools: dict[str, Tool] = {}
+        self._hooks: dict[str, None] = {}
+        self._limits: dict[str, int] = {}
+        self._files: list[str] = []
+
+    def add_preset(self, name: str, where: str = "") -> None:
+        names = preset_names(self._packs)
+        if name not in names:
+            raise PolicyError(f"{where}there is no preset named {name!r}{suggestion(name, names)}{self._packs.blame()}")
+        own = os.path.join(_PRESETS, f"{name}.toml")
+        if os.path.exists(own):  # our tests validate these, so loading one needs no pydantic
+            self._apply(own, _read(own))
+        else:
+            self.add_file(self._packs.preset(name) or own)
+
+    def add_file(self, path: str | os.PathLike[str]) -> None:
+        from .schema import validate
+
+        path = os.fspath(path)
+        real = os.path.realpath(path)
+        if real in self._within:
+            raise PolicyError(f"{path}: extends: the file extends itself")
+        self._files += dict.fromkeys([os.path.abspath(path), real])
+        self._within += (real,)
+        self._apply(path, validate(path, _read(path)))
+        if not self._entries and not self._hooks and len(self._within) == 1:
+            raise PolicyError(f'{path}: the policy has no rules; begin with extends = ["default"]')
+
+    def _apply(self, path: str, policy: Mapping[str, Any]) -> None:
+        for parent in policy.get("extends", ()):
+            base = Plan(self._packs, self._within)
+            if parent.endswith(".toml") or "/" in parent or "\\" in parent:
+                base.add_file(os.path.join(os.path.dirname(path), os.path.expanduser(parent)))
+            else:
+                base.add_preset(parent, f"{path}: extends: ")
+            self._inherit(base)
+        for name in policy.get("remove", ()):
+            del self._entries[self._present(name, f"{path}: remove")]
+        for name in policy.get("add", ()):
+            self._configure(name, {}, f"{path}: add")
+        for number, written in enumerate(policy.get("rules", ()), 1):
+            self._define(written, f"{path}: rules[{number}]")
+        for name, settings in policy.get("detectors", {}).items():
+            self._configure(name, settings, f"{path}: detectors.{name}")
+        for number, written in enumerate(policy.get("exceptions", ()), 1):
+            scope = {key: glob for key, glob in written.items() if key not in ("detector", "reason")}
+            entry = self._entries[self._present(written["detector"], f"{path}: exceptions[{number}].detector")]
+            entry.exemptions.append(Exemption(**scope))
+        self._tools |= {name: Tool(**declared) for name, declared in policy.get("tools", {}).items()}
+        self._limits |= policy.get("limits", {})
+        for name in policy.get("hooks", ()):
+            if name not in (installed := [pack.name for pack in self._packs.all]):
+                raise PolicyError(f"{path}: hooks: no pack named {name!r} is installed{suggestion(name, installed)}")
+            self._hooks[name] = None
+
+    def _inherit(self, base: Plan) -> None:
+        """Each detector once; where two parents differ, the stricter verdict and the later parameters."""
+        for id, entry in base._entries.items():
+            if (known := self._entries.setdefault(id, entry)) is not entry:
+                known.verdict = max(known, entry, key=lambda each: each.strictness).verdict
+                known.parameters |= entry.parameters
+                known.exemptions += entry.exemptions
+        self._tools |= base._tools
+        self._hooks |= base._hooks
+        self._limits |= base._limits
+        self._files += base._files
+
+    def _present(self, name: str, where: str) -> str:
+        id = name if name in self._entries else getattr(self._packs.detector(name), "id", name)
+        if id not in self._entries:
+            raise PolicyError(f"{where}: the policy has no detector {name!r}{suggestion(name, self._entries)}")
+        return id
+
+    def _configure(self, name: str, settings: Mapping[str, Any], where: str) -> None:
+        detector = self._packs.detector(name)
+        if detector is not None:
+            entry = self._entries.setdefault(detector.id, _Entry(where, detector))
+        elif name in self._entries:
+            entry = self._entries[name]
+        elif self._packs.broken:  # it may have been in one of those, so the policy loads and refuses everything
+            cause = f"the detector could not be loaded{self._packs.blame()}"
+            entry = self._entries[name] = _Entry(where, failing_rule(name, cause))
+        else:
+            known = [each.id for pack in self._packs.all for each in pack.detectors]
+            raise PolicyError(f"{where}: no installed pack has a detector {name!r}{suggestion(name, known)}")
+        parameters = {key: value for key, value in settings.items() if key != "verdict"}
+        if parameters and isinstance(entry.make, Detector):
+            from .schema import validate_parameters
+
+            entry.parameters |= validate_parameters(where, entry.make.factory, parameters)
+        elif parameters and isinstance(entry.make, Rule):
+            raise PolicyError(f"{where}.{min(parameters)}: a rule that a policy defines takes only `verdict` here")
+        entry.where, entry.verdict = where, settings.get("verdict", entry.verdict)
+
+    def _define(self, written: Mapping[str, Any], where: str) -> None:
+        from .written_rules import written_rule
+
+        if written["id"] in self._entries or self._packs.detector(written["id"]):
+            raise PolicyError(f"{where}.id: {written['id']!r} is already the id of another rule or detector")
+        self._entries[written["id"]] = _Entry(where, written_rule(written), verdict=written.get("verdict"))
+
+    def engine(self) -> PolicyEngine:
+        rules = [self._build(id, entry) for id, entry in self._entries.items()]
+        # A rewrite could hide from a later rule the very text that it would have refused.
+        rules.sort(key=lambda rule: getattr(rule, "verdict", None) is Verdict.MODIFY)
+        return PolicyEngine(rules, tools=self._tools, hooks=self._hooks, packs=self._packs, **self._limits)  # type: ignore[arg-type]
+
+    def _build(self, id: str, entry: _Entry) -> AnyRule:
+        rule = entry.make
+        if isinstance(rule, Detector):
+            parameters = dict(entry.parameters)
+            if self._files and "policy_files" in signature(rule.factory).parameters:
+                parameters["policy_files"] = [*parameters.get("policy_files", ()), *self._files]
+            try:
+                rule = rule(**parameters)
+            except (TypeError, ValueError) as error:
+                raise PolicyError(f"{entry.where}: {error}") from None
+            except Exception as error:
+                return failing_rule(id, f"the detector could not be built: {type(error).__name__}")
+        if not isinstance(rule, Rule):
+            return rule
+        if entry.verdict == "rewrite" and not rule.roles:
+            raise PolicyError(f"{entry.where}.verdict: {id} judges whole events, so it has nothing to rewrite")
+        if entry.verdict == "monitor":
+            rule = replace(rule, monitor=True)
+        elif entry.verdict is not None:
+            rule = replace(rule, verdict=_VERDICTS[entry.verdict], overruled=True)
+        return replace(rule, exemptions=tuple(entry.exemptions)) if entry.exemptions else rule
+
+
+def preset_names(packs: Packs) -> list[str]:
+    own = [file.removesuffix(".toml") for file in os.listdir(_PRESETS) if file.endswith(".toml")]
+    return sorted({*own, *(name for pack in packs.all for name in pack.presets)})
+
+
+def _read(path: str) -> dict[str, Any]:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return tomllib.loads(file.read())
+    except OSError as error:
+        raise PolicyError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise PolicyError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise PolicyError(f"{path}: is not valid TOML: {error}") from None

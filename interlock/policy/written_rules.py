@@ -1,0 +1,32 @@
+"""The keyword and pattern rules that a policy file defines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import regex
+
+from interlock_core import ARGUMENTS, Finding, Hit, Role, Rule, Value, phrases
+
+
+def written_rule(written: Mapping[str, Any]) -> Rule:
+    """With both keywords and a pattern, the pattern is searched for only in values that hold a keyword."""
+    pattern = regex.compile(written["pattern"]) if written.get("pattern") else None
+
+    def check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
+        # The match is not quoted: what a user lists is often the very thing that must not be repeated.
+        if pattern is None:
+            yield from (Finding("matches a listed keyword", value, hit.span) for hit in hits)
+        else:
+            yield from (Finding("matches the pattern", value, m.span()) for m in pattern.finditer(value.text) if m[0])
+
+    return Rule(
+        id=written["id"],
+        roles=frozenset(map(Role, written.get("roles", ARGUMENTS))),
+        patterns=phrases(written.get("keywords")),
+        check=check,
+        actions=written.get("tools"),
+        mask=written.get("mask", "[REDACTED]"),
+        advice=written.get("reason", "The user's policy forbids this; go on without it, or ask the user."),
+    )

@@ -1,0 +1,96 @@
+"""The policy in force for this process."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from os import PathLike
+from typing import Protocol
+
+from interlock_core import AnyRule, Decision, Event, PolicyEngine
+from interlock_core.decisions import ALLOW
+from interlock_core.packs import failing_rule
+
+Approver = Callable[[Event, Decision], bool | Awaitable[bool]]
+Audit = Callable[[Event, Decision], object]
+
+
+class Engine(Protocol):
+    def evaluate(self, event: Event) -> Decision: ...
+
+
+class _NoPolicy:
+    warned = False
+
+    def evaluate(self, event: Event) -> Decision:
+        if not self.warned:
+            self.warned = True
+            message = 'Interlock has no policy, so nothing is checked. Call interlock.install(preset="default").'
+            warnings.warn(message, RuntimeWarning, stacklevel=4)
+        return ALLOW
+
+
+@dataclass(frozen=True, slots=True)
+class Installation:
+    engine: Engine
+    approver: Approver | None = None
+    approval_timeout: float = 300
+    audit: Audit | None = None
+
+
+installed = Installation(_NoPolicy())
+
+
+def install(
+    rules: Iterable[AnyRule] | None = None,
+    *,
+    engine: Engine | None = None,
+    preset: str | None = None,
+    policy: str | PathLike[str] | None = None,
+    approver: Approver | None = None,
+    approval_timeout: float = 300,
+    audit: Audit | None = None,
+) -> Engine:
+    """Put a policy in force for the whole process, in place of any earlier one, and return its engine.
+
+    Give one of `engine`, `preset` and `policy`; `rules` are added after its own, or stand alone.
+    With none of them it is the `default` preset.
+    """
+    global installed
+    try:
+        for name, callback in ("approver", approver), ("audit", audit):
+            if callback is not None and not callable(callback):
+                raise TypeError(f"{name} must be a function of an event and a decision, not {callback!r}")
+        engine = _engine(rules, engine, preset, policy)
+    except Exception as error:
+        # A program that catches this error must not carry on unguarded.
+        if isinstance(installed.engine, _NoPolicy):
+            installed = Installation(PolicyEngine([failing_rule("interlock", f"the policy did not load: {error}")]))
+        raise
+    installed = Installation(engine, approver, approval_timeout, audit)
+    return engine
+
+
+def _engine(
+    rules: Iterable[AnyRule] | None, engine: Engine | None, preset: str | None, policy: str | PathLike[str] | None
+) -> Engine:
+    from .policy import load_policy, load_preset
+
+    if sum(source is not None for source in (engine, preset, policy)) > 1:
+        raise TypeError("give only one of engine, preset and policy; a policy file can extend a preset")
+    if isinstance(rules, str):
+        raise TypeError(f"rules must be a list; for a preset write install(preset={rules!r})")
+    if policy is not None:
+        engine = load_policy(policy)
+    elif preset is not None or (engine is None and rules is None):
+        engine = load_preset("default" if preset is None else preset)
+    elif engine is None:
+        engine = PolicyEngine()
+    elif not hasattr(engine, "evaluate"):
+        raise TypeError(f"engine must have an evaluate method, and a {type(engine).__name__} has none")
+    for rule in rules or ():
+        if not isinstance(engine, PolicyEngine):
+            raise TypeError(f"rules cannot be added to a {type(engine).__name__}")
+        engine.add_rule(rule)
+    return engine

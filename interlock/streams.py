@@ -1,0 +1,146 @@
+"""Check a generator's output as it is yielded, including what is split across chunks."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
+from dataclasses import replace
+from os.path import commonprefix
+from typing import Any
+
+from interlock_core import Event, PolicyEngine
+
+from . import process
+from .enforcement import enforce, enforce_async, outcome
+from .errors import checked_error, checked_error_async
+from .process import Engine
+
+CONTEXT = 1024  # characters of earlier chunks that each chunk is checked with
+MAX_PENDING = 16_384  # characters that may be held back, or be under one mask
+
+
+class _Window:
+    """The recent text of a stream. What has been delivered cannot be masked, so a possible secret's start is held."""
+
+    def __init__(self, event: Event, engine: Engine | None, enforcement: str) -> None:
+        self._event = event
+        judge = engine or process.installed.engine
+        self._judge = judge if isinstance(judge, PolicyEngine) and enforcement == "blocking" else None
+        self._held: list[Any] = []
+        self._text: Any = None  # the window as the tool yielded it
+        self._shown: Any = None  # the window as it was delivered
+
+    def add(self, chunk: Any) -> Event:
+        """The event that checks this chunk."""
+        subject = chunk
+        if isinstance(chunk, str | bytes):
+            if type(self._text) is not type(chunk[:0]):
+                self._text = self._shown = chunk[:0]
+            self._text += chunk
+            subject = self._text
+        return replace(self._event, result=subject, labels={**self._event.labels, "chunk": True}, refunds=[])
+
+    def must_flush_before(self, chunk: Any) -> bool:
+        return bool(self._held) and type(chunk) is not type(self._held[0])
+
+    def release(self, chunk: Any, checked: Any) -> list[Any]:
+        """What may be delivered now that the window has been checked, and perhaps rewritten."""
+        if not isinstance(chunk, str | bytes):
+            return [checked]
+        self._held.append(chunk)
+        self._checked = checked
+        if self._judge and sum(map(len, self._held)) < MAX_PENDING and self._judge.may_rewrite(self._last_words()):
+            return []
+        return self.flush()
+
+    def flush(self) -> list[Any]:
+        if not self._held:
+            return []
+        held, self._held = self._held, []
+        fresh = self._checked[len(commonprefix([self._shown, self._checked])) :]  # noqa: RUF071
+        unchanged = fresh == fresh[:0].join(held)
+        self._shown = self._checked
+        if len(self._text) > 2 * CONTEXT and self._text[-CONTEXT:] == self._shown[-CONTEXT:]:
+            self._text = self._shown = self._text[-CONTEXT:]
+        elif len(self._text) > MAX_PENDING:
+            self._text, self._shown = self._text[-CONTEXT:], self._text[-CONTEXT:]
+        return held if unchanged else [fresh] if fresh else []
+
+    def _last_words(self) -> str:
+        tail = self._text[-CONTEXT:]
+        text = tail if isinstance(tail, str) else tail.decode(errors="replace")
+        if text.endswith("\n"):
+            return ""
+        return " ".join(text.rpartition("\n")[2].split()[-3:])
+
+
+def checked_stream(event: Event, engine: Engine | None, enforcement: str) -> Iterator[Any] | AsyncIterator[Any]:
+    """`event.result` is a generator or iterator. Returns one that yields its chunks once they are checked."""
+    if isinstance(event.result, AsyncIterator):
+        return checked_async_generator(event.result, event, engine, enforcement)
+    return checked_generator(event.result, event, engine, enforcement)
+
+
+def checked_generator(source: Any, event: Event, engine: Engine | None, enforcement: str) -> Generator[Any, Any, Any]:
+    window = _Window(event, engine, enforcement)
+    sent, thrown = None, None
+    try:
+        while True:
+            try:
+                chunk = source.throw(thrown) if thrown else next(source) if sent is None else source.send(sent)
+            except StopIteration as end:
+                yield from window.flush()
+                final = replace(event, result=end.value)
+                return None if end.value is None else outcome(final, enforce(final, engine, enforcement))
+            except Exception as error:
+                failure = checked_error(error, event, engine, enforcement)
+                break
+            ready = window.flush() if window.must_flush_before(chunk) else []
+            check = window.add(chunk)
+            sent, thrown = None, None
+            for piece in ready + window.release(chunk, outcome(check, enforce(check, engine, enforcement))):
+                try:
+                    sent = yield piece
+                except Exception as error:
+                    if not hasattr(source, "throw"):
+                        raise
+                    thrown = error
+        yield from window.flush()
+        raise failure
+    finally:
+        if hasattr(source, "close"):
+            source.close()
+
+
+async def checked_async_generator(
+    source: Any, event: Event, engine: Engine | None, enforcement: str
+) -> AsyncGenerator[Any, Any]:
+    window = _Window(event, engine, enforcement)
+    sent, thrown, failure = None, None, None
+    try:
+        while True:
+            try:
+                chunk = await (
+                    source.athrow(thrown) if thrown else anext(source) if sent is None else source.asend(sent)
+                )
+            except StopAsyncIteration:
+                break
+            except Exception as error:
+                failure = await checked_error_async(error, event, engine, enforcement)
+                break
+            ready = window.flush() if window.must_flush_before(chunk) else []
+            check = window.add(chunk)
+            sent, thrown = None, None
+            for piece in ready + window.release(chunk, outcome(check, await enforce_async(check, engine, enforcement))):
+                try:
+                    sent = yield piece
+                except Exception as error:
+                    if not hasattr(source, "athrow"):
+                        raise
+                    thrown = error
+        for piece in window.flush():
+            yield piece
+        if failure is not None:
+            raise failure
+    finally:
+        if hasattr(source, "aclose"):
+            await source.aclose()

@@ -1,0 +1,3 @@
+"""Data leaving the system."""
+
+CONTRACT = 1

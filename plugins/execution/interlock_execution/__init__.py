@@ -1,0 +1,3 @@
+"""Code execution and host access."""
+
+CONTRACT = 1

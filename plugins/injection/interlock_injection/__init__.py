@@ -1,0 +1,3 @@
+"""Classic injection in arguments."""
+
+CONTRACT = 1

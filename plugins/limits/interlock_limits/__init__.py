@@ -1,0 +1,12 @@
+"""Budgets, rate limits, loops and tool lists."""
+
+from interlock_core import Detector, detectors_in, hookimpl
+
+from . import budgets, loops, tool_lists
+
+CONTRACT = 1
+
+
+@hookimpl
+def interlock_detectors() -> list[Detector[...]]:
+    return detectors_in(budgets, loops, tool_lists)

@@ -1,0 +1,3 @@
+"""Prompt injection and jailbreaks."""
+
+CONTRACT = 1

@@ -1,0 +1,3 @@
+"""Secrets and personal data."""
+
+CONTRACT = 1
