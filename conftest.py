@@ -1,7 +1,7 @@
 import pytest
 
 from interlock import process
-from interlock_core import spans
+from interlock_core import ARGUMENTS, Role, Rule, phrases, spans
 
 
 @pytest.fixture(autouse=True)
@@ -12,3 +12,22 @@ def isolated(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setattr(process, "installed", process.Installation(process._NoPolicy()))
     spans._resumable.clear()
+
+
+@pytest.fixture
+def word_rule():
+    """Makes a rule that finds a phrase, for testing everything but the detectors."""
+
+    def make(phrase="forbidden", roles=ARGUMENTS | {Role.RESULT}, **settings):
+        return Rule(id="word", roles=roles, patterns=phrases([phrase]), **settings)
+
+    return make
+
+
+@pytest.fixture
+def policy_file(tmp_path):
+    def write(text, name="policy.toml"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return write

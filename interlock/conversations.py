@@ -32,8 +32,7 @@ def span(
     opened.parent_principal = parent_principal or opened.parent_principal
     if outer is not None and opened not in outer.lineage():
         opened.parent = outer
-    if request and request not in opened.requests:
-        opened.requests.append(request)
+    opened.asked(request)
     token = current_span.set(opened)
     try:
         yield opened

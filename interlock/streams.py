@@ -35,7 +35,7 @@ class _Window:
         if isinstance(chunk, str | bytes):
             if type(self._text) is not type(chunk[:0]):
                 self._text = self._shown = chunk[:0]
-            self._text += chunk
+            self._text = chunk[:0].join([self._text, chunk])  # type: ignore[list-item]
             subject = self._text
         return replace(self._event, result=subject, labels={**self._event.labels, "chunk": True}, refunds=[])
 

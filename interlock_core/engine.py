@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -61,6 +62,12 @@ class PolicyEngine:
         self._rules.append(rule)
         self._plans = {}
         return self
+
+    def with_rules(self, rules: Iterable[AnyRule]) -> PolicyEngine:
+        """An engine with the same settings and these rules."""
+        other = copy.copy(self)
+        other._rules, other._plans = list(rules), {}
+        return other
 
     def evaluate(self, event: Event) -> Decision:
         """Never raises: whatever goes wrong is a block that says so."""

@@ -58,6 +58,10 @@ class Span:
             yield span
             span = span.parent
 
+    def asked(self, request: str | None) -> None:
+        if request and request not in self.requests:
+            self.requests.append(request)
+
     def user_said(self, text: str) -> bool:
         """Whether the user supplied `text` in a request of this conversation."""
         folded = text.casefold()

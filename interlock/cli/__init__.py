@@ -1,1 +1,7 @@
 """The `interlock` command."""
+
+
+def main() -> None:
+    from .app import run
+
+    run()

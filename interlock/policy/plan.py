@@ -10,7 +10,7 @@ from inspect import signature
 from typing import Any
 
 from interlock_core import AnyRule, Detector, Exemption, PolicyEngine, PolicyError, Rule, Tool, Verdict
-from interlock_core.packs import Packs, failing_rule
+from interlock_core.packs import Packs, failing_rule, installed_packs
 
 from ..suggestions import suggestion
 
@@ -170,8 +170,7 @@ class Plan:
 
 
 def preset_names(packs: Packs) -> list[str]:
-    own = [file.removesuffix(".toml") for file in os.listdir(_PRESETS) if file.endswith(".toml")]
-    return sorted({*own, *(name for pack in packs.all for name in pack.presets)})
+    return sorted({*_own_presets(), *(name for pack in packs.all for name in pack.presets)})
 
 
 def _read(path: str) -> dict[str, Any]:
@@ -184,3 +183,17 @@ def _read(path: str) -> dict[str, Any]:
         raise PolicyError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise PolicyError(f"{path}: is not valid TOML: {error}") from None
+
+
+def preset_contents() -> dict[str, list[str]]:
+    """The ids of the detectors in each of the presets that come with Interlock."""
+    contents = {}
+    for name in _own_presets():
+        plan = Plan(installed_packs())
+        plan.add_preset(name)
+        contents[name] = list(plan._entries)
+    return contents
+
+
+def _own_presets() -> list[str]:
+    return sorted(file.removesuffix(".toml") for file in os.listdir(_PRESETS) if file.endswith(".toml"))

@@ -1,0 +1,53 @@
+"""The commands, and what happens when one fails."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from interlock_core import PolicyError
+
+from .. import __version__
+from .check import check
+from .inventory import detectors, packs
+from .scan import scan
+from .terminal import ERROR, CommandError, complain
+
+app = typer.Typer(
+    help="Interlock stands between an AI agent and its tools, and allows, blocks, rewrites or asks.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in check, scan, detectors, packs:
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"interlock {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    pass
+
+
+def run() -> None:
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="interlock")
+    except (CommandError, PolicyError) as error:
+        for line in str(error).splitlines():
+            complain(line)
+        sys.exit(ERROR)
+    except Exception as error:  # Python's own exit status, 1, would read as "stopped"
+        complain(f"the guard failed: {type(error).__name__}: {error}")
+        sys.exit(ERROR)

@@ -1,0 +1,83 @@
+"""`interlock detectors` and `interlock packs`: what is installed."""
+
+from __future__ import annotations
+
+from importlib.metadata import distributions
+from typing import Annotated, Any
+
+import typer
+
+from interlock_core.packs import BUNDLED, Pack, installed_packs
+
+from ..catalogue import entries
+from ..suggestions import suggestion
+from .options import Json
+from .terminal import ERROR, PASSED, CommandError, as_json, complain, plain, say, show_table, verdict
+
+
+def detectors(
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="An id or a factory's name.")] = None,
+    json_output: Json = False,
+) -> None:
+    """List the installed detectors, or show what one catches and misses."""
+    installed = installed_packs()
+    known = entries(installed.all)
+    if name is not None:
+        if (found := installed.detector(name)) is None:
+            hint = suggestion(name, (entry["id"] for entry in known))
+            raise CommandError(f"no installed pack has a detector {name!r}{hint}{installed.blame()}")
+        entry = next(entry for entry in known if entry["id"] == found.id)
+        return print(as_json(entry)) if json_output else _show(entry)
+    for pack in installed.broken:
+        complain(f"the pack {pack.name!r} failed to load, so its detectors are missing here: {pack.error}")
+    if json_output:
+        return print(as_json(known))
+    rows = [(e["id"], e["pack"], verdict(e["verdict"]), " ".join(e["presets"]), e["catches"]) for e in known]
+    return show_table(["Detector", "Pack", "Verdict", "Presets", "Catches"], rows)
+
+
+def _show(entry: dict[str, Any]) -> None:
+    say(plain(entry["id"], "bold"), verdict(entry["verdict"]), f"(pack {entry['pack']})")
+    say(f"from interlock.detectors import {entry['factory']}")
+    say(entry["signature"])
+    say()
+    for heading in "catches", "misses", "phases", "roles", "readers", "presets", "owasp":
+        if text := entry[heading] if isinstance(entry[heading], str) else ", ".join(entry[heading]):
+            say(plain(f"{heading:8}", "bold"), text)
+    for heading in "fires", "passes":
+        say()
+        say(plain(heading, "bold"))
+        for example in entry[heading]:
+            say(f"  {example}")
+
+
+def packs(json_output: Json = False) -> None:
+    """List the installed packs, and which copy of each is in force. Exits 2 if one cannot be loaded."""
+    installed = installed_packs()
+    bundled = {distribution.name for distribution in distributions(path=[BUNDLED])}
+    rows = [_describe(pack, bundled) for pack in installed.all]
+    if json_output:
+        print(as_json(rows))
+    else:
+        show_table(
+            [key.capitalize() for key in rows[0]] if rows else [],
+            [[cell or "" for cell in row.values()] for row in rows],
+        )
+    raise typer.Exit(ERROR if installed.broken else PASSED)
+
+
+def _describe(pack: Pack, bundled: set[str]) -> dict[str, Any]:
+    assert pack.entry_point and pack.entry_point.dist
+    distribution = pack.entry_point.dist
+    if str(distribution.locate_file("")) == BUNDLED:
+        source = "bundled"
+    else:
+        source = "installed, in place of the bundled copy" if distribution.name in bundled else "installed"
+    return {
+        "pack": pack.name,
+        "distribution": distribution.name,
+        "version": distribution.version,
+        "source": source,
+        "detectors": len(pack.detectors),
+        "error": pack.error,
+    }

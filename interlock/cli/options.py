@@ -1,0 +1,28 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from interlock_core import PolicyEngine
+
+from ..policy import load_policy, load_preset
+from .terminal import CommandError
+
+Preset = Annotated[
+    str | None,
+    typer.Option("--preset", metavar="NAME", help="coding, browsing, business, or all of them: default, the default."),
+]
+Policy = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="A policy file, instead of a preset.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def engine_for(preset: str | None, policy: Path | None) -> PolicyEngine:
+    if policy is None:
+        return load_preset("default" if preset is None else preset)
+    if preset is not None:
+        raise CommandError(f'give --preset or --policy, not both; the policy file can say extends = ["{preset}"]')
+    return load_policy(policy)

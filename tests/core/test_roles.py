@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import pytest
+
+from interlock_core import Event, Role, Tool, values
+
+
+def roles(event):
+    found = {}
+    for value in values(event):
+        if value.role is not Role.KEY:
+            found.setdefault(value.argument, []).append(str(value.role))
+    return {argument: " ".join(each) for argument, each in found.items()}
+
+
+@pytest.mark.parametrize(
+    ("action", "args", "expected"),
+    [
+        ("Bash", {"command": "ls", "description": "List"}, {"command": "command", "description": "other"}),
+        ("runInTerminal", {"input": {"commandLine": "ls"}}, {"input.commandLine": "command"}),
+        ("shell", {"whatever": "ls"}, {"whatever": "command"}),
+        ("mystery", {"cmd": "ls"}, {"cmd": "command"}),
+        ("run_python", {"code": "1"}, {"code": "code"}),
+        ("run_report", {"sql": "SELECT 1"}, {"sql": "sql"}),
+        ("query_database", {"statement": "x", "params": ["a"]}, {"statement": "sql", "params[0]": "other"}),
+        ("lookup", {"query": "SELECT a FROM b"}, {"query": "sql"}),
+        ("web_search", {"query": "what is http://10.0.0.1 for"}, {"query": "other"}),
+        ("fetch", {"page": "https://example.com"}, {"page": "url"}),
+        ("scrape_many", {"job": {"urls": ["example.com"]}}, {"job.urls[0]": "url"}),
+        ("Read", {"file_path": "a"}, {"file_path": "read_path"}),
+        ("Edit", {"file_path": "a", "new_string": "b"}, {"file_path": "write_path", "new_string": "file_content"}),
+        ("str_replace_editor", {"command": "view", "path": "a"}, {"command": "command", "path": "read_path"}),
+        ("str_replace_editor", {"command": "create", "path": "a"}, {"command": "command", "path": "write_path"}),
+        ("mcp__fs__delete_directory", {"path": "a"}, {"path": "delete_path"}),
+        (
+            "move_file",
+            {"source": "a", "destination": "b"},
+            {"source": "read_path delete_path", "destination": "write_path"},
+        ),
+        ("mystery", {"path": "a"}, {"path": "read_path write_path"}),
+        ("write_file", {"content": '{"command": "ls"}'}, {"content": "file_content"}),
+        ("send_email", {"to": "a@example.com", "body": "Hi"}, {"to": "recipient", "body": "content"}),
+        (
+            "post_to_crm",
+            {"record_id": "7", "notes": [{"text": "x"}]},
+            {"record_id": "other", "notes[0].text": "content"},
+        ),
+        ("http_post", {"body": '{"email": "a@example.com"}'}, {"body.email": "recipient"}),
+        ("http_post", {"body": '{"email": "see the secret below"}'}, {"body.email": "content"}),
+        ("lookup_customer", {"email": "a@example.com"}, {"email": "other"}),
+        ("final_answer", {"answer": "Done"}, {"answer": "reply"}),
+        ("save_memory", {"text": "x"}, {"text": "memory"}),
+    ],
+)
+def test_roles_are_inferred(action, args, expected):
+    assert roles(Event(action, args)) == expected
+
+
+@pytest.mark.parametrize(
+    ("args", "line"),
+    [
+        ({"argv": ["rm", "-r", "my files"]}, "rm -r 'my files'"),
+        ({"command": ["ls", "-l"]}, "ls -l"),
+        ({"command": "dd", "args": ["if=a", 4]}, "dd if=a 4"),
+        ({"args": ["-l"], "executable": "ls"}, "ls -l"),
+        ({"command": '["ls", "-l"]'}, "ls -l"),
+        ({"commands": ["cd /", "ls -l"]}, "ls -l"),
+    ],
+)
+def test_an_argument_vector_is_one_command(args, line):
+    assert line in [value.text for value in values(Event("spawn_process", args), {Role.COMMAND})]
+
+
+@pytest.mark.parametrize(
+    ("action", "effects"),
+    [
+        ("get_post", {"reads"}),
+        ("search_and_delete", {"reads", "deletes"}),
+        ("send_money", {"sends", "pays"}),
+        ("start_process", {"executes"}),
+        ("get_command_help", {"reads"}),
+        ("frobnicate", {"reads", "writes"}),
+    ],
+)
+def test_effects_are_inferred(action, effects):
+    assert Event(action).effects == effects
+
+
+def test_a_declaration_wins():
+    assert roles(Event("get_thing", {"path": "ls"}, tool=Tool(roles={"path": "command"}))) == {"path": "command"}
+    assert roles(Event("get_thing", {"x": "ls"}, tool=Tool(["executes"]))) == {"x": "command"}
+
+
+def test_replacing_the_action_changes_the_roles():
+    event = Event("lookup", {"text": "x"})
+    assert roles(event) == {"text": "other"}
+    assert roles(replace(event, action="http_post")) == {"text": "content"}
+
+
+def test_both_of_two_equal_json_keys_are_seen():
+    event = Event("call", {"arguments": '{"command": "first", "command": "second"}'})
+    assert [value.text for value in values(event, {Role.COMMAND})] == ["first", "second"]
