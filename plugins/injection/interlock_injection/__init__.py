@@ -1,3 +1,12 @@
 """Classic injection in arguments."""
 
+from interlock_core import Detector, detectors_in, hookimpl
+
+from . import locations, mass_assignment, nosql, sql_injection, sql_statements
+
 CONTRACT = 1
+
+
+@hookimpl
+def interlock_detectors() -> list[Detector[...]]:
+    return detectors_in(sql_injection, sql_statements, nosql, mass_assignment, locations)

@@ -1,0 +1,19 @@
+"""What the names of an argument's fields say about it."""
+
+import re
+from collections.abc import Iterable
+
+_FILTERS = frozenset(
+    {"filter", "filters", "query", "q", "where", "match", "pipeline", "selector", "criteria", "condition", "conditions"}
+)
+
+
+def field_words(key: str) -> list[str]:
+    """The words of a field's own name: `user[isAdmin]` and `user.is_admin` both give is, admin."""
+    names = [name for name in re.split(r"[][./]", key[-200:]) if name and not name.isdigit()] or [""]
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", names[-1])]
+
+
+def in_filter(keys: Iterable[str]) -> bool:
+    """Whether the fields under these keys choose records, rather than hold a record's values."""
+    return any(_FILTERS.intersection(field_words(key)) for key in keys)
