@@ -1,0 +1,73 @@
+"""The one mechanism under every redactor: which formats and kinds, in which roles, with which marker."""
+
+from collections.abc import Iterator, Sequence, Set
+
+from interlock_core import Finding, Hit, Role, Rule, Value
+
+from .assignments import ASSIGNMENT, is_credential
+from .contacts import CONTACT_KINDS, is_the_point
+from .context import Context
+from .fields import has_role, held_by
+from .formats import Format
+from .personal import EMAIL, NUMBER_KINDS, NUMBERS, Place, is_email
+
+MARKER = "[REDACTED {kind}]"
+PERSONAL = {
+    "EMAIL": "e-mail address",
+    "IBAN": "bank account number",
+    "CARD": "card number",
+    "SSN": "Social Security number",
+    "PHONE": "phone number",
+}
+
+
+def redaction(
+    roles: Set[Role], *, credentials: Sequence[Format] = (), personal: Sequence[str] = (), marker: str = MARKER
+) -> Rule:
+    """A rule that masks `credentials`, as the kind SECRET, and the `personal` kinds."""
+    if not isinstance(marker, str):
+        raise TypeError(f"marker must be a string such as {MARKER!r}, not {marker!r}")
+    masks = {kind: marker.replace("{kind}", kind) for kind in ["SECRET", *PERSONAL]}
+    written = [*{mask: None for kind in masks for mask in (masks[kind], MARKER.format(kind=kind)) if mask}]
+    formats = {known.pattern: (rank, known) for rank, known in enumerate(credentials)}
+
+    def candidates(value: Value, hits: list[Hit]) -> Iterator[tuple[str, str, Place]]:
+        for hit in sorted((hit for hit in hits if hit.pattern in formats), key=lambda hit: formats[hit.pattern][0]):
+            if formats[hit.pattern][1].accepts(hit):
+                yield "SECRET", hit.pattern.name, hit.span
+        if not personal:
+            return
+        yield from (("EMAIL", PERSONAL["EMAIL"], hit.span) for hit in hits if hit.pattern is EMAIL and is_email(hit))
+        if runs := [hit for hit in hits if hit.pattern is NUMBERS]:
+            context = Context(value, runs[0].match.string, written)
+            for kind, find in NUMBER_KINDS.items():
+                yield from ((kind, PERSONAL[kind], place) for run in runs for place in find(context, run.span))
+
+    def findings(value: Value, hits: list[Hit]) -> Iterator[Finding]:
+        taken = bytearray(len(value.text))
+        for kind, name, (start, end) in candidates(value, hits):
+            # Credentials may overlap in part, and all of each must go. Other kinds yield to whatever came first.
+            if taken.find(0, start, end) < 0 or (kind != "SECRET" and taken.find(1, start, end) >= 0):
+                continue
+            taken[start:end] = b"\1" * (end - start)
+            stays = kind in CONTACT_KINDS and is_the_point(kind, value.text[start:end], value)
+            if kind == "SECRET" or (kind in personal and not stays):
+                yield Finding(name, value, (start, end), mask=masks[kind])
+
+    def check(value: Value, hits: list[Hit]) -> list[Finding]:
+        found = list(findings(value, hits))
+        if found and not has_role(value, roles):
+            found = []
+        if (held := _under_secret_name(value, hits)) and has_role(held, roles):
+            found.append(Finding(ASSIGNMENT.name, held, mask=masks["SECRET"]))
+        return found
+
+    patterns = [*formats, *[EMAIL] * ("EMAIL" in personal), *[NUMBERS] * any(kind in NUMBER_KINDS for kind in personal)]
+    return Rule(roles={*roles, Role.KEY}, patterns=patterns, check=check)
+
+
+def _under_secret_name(key: Value, hits: list[Hit]) -> Value | None:
+    for hit in hits:
+        if hit.pattern is ASSIGNMENT.pattern and hit.match["value"] is None and (held := held_by(key)):
+            return held if is_credential(hit.match["name"], held.text) else None
+    return None
