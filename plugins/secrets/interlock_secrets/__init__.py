@@ -2,11 +2,11 @@
 
 from interlock_core import Detector, detectors_in, hookimpl
 
-from . import redactors
+from . import environment, git_credentials, redactors
 
 CONTRACT = 1
 
 
 @hookimpl
 def interlock_detectors() -> list[Detector[...]]:
-    return detectors_in(redactors)
+    return detectors_in(redactors, environment, git_credentials)

@@ -11,6 +11,9 @@ _KEY_KINDS = "api secret access private signing encryption master account app au
 _KEY_NAMES = [f"{kind}{gap}key" for kind in _KEY_KINDS.split() for gap in ("", "_", "-")] + ["api key", "secret key"]
 _PASSWORD_NAMES = ["password", "passwd", "passphrase", "pwd", "_pass"]
 _NAMES = [*_PASSWORD_NAMES, *_KEY_NAMES, "secret", "token", "credential", "_auth"]
+# The same names, grouped so that few alternatives are tried at each keyword.
+_NAME_TREE = rf"{'|'.join(_PASSWORD_NAMES)}|token|(?:{_KEY_KINDS.replace(' ', '|')})(?:[_-]?|(?<=api|secret)[ ])key"
+_NAME_TREE += "|secret|credential|_auth"
 
 # Tokens that mark a place or a request open nothing, and the next call needs them.
 _NO_CREDENTIAL = (
@@ -19,7 +22,7 @@ _NO_CREDENTIAL = (
 )
 # A name counts by its last word, so that token_budget and password_min_length are only settings.
 _NAME = (
-    rf"(?P<name>{'|'.join(_NAMES)})(?<!{_NO_CREDENTIAL}token)"
+    rf"(?P<name>{_NAME_TREE})(?<!{_NO_CREDENTIAL}token)"
     r"(?:s(?<=credentials)|[_-]?(?:value|string|base|b64|prod|production|staging|dev|live|test|confirmation|\d{1,2}))?"
 )
 _SIGN = (
