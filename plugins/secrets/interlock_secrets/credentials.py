@@ -19,7 +19,7 @@ _LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
 _PEM = (
     rf"-----BEGIN {_LABEL}(?:{_GAP}{_HEADER}){{0,4}}+"
     rf"(?:(?:{_GAP}{_LINE}{{16,}}+)++(?:(?:{_GAP}{_LINE}++){{0,2}}{_GAP}-----END {_LABEL}"
-    rf"|{_GAP}{_LINE}*+{_GAP}-{{1,5}}[A-Z0-9 ]{{0,48}}-{{0,4}}\Z|{_GAP}{_LINE}++(?:(?<==)|\Z))?"
+    rf"|{_GAP}{_LINE}*+{_GAP}-{{1,5}}[A-Z0-9 ]{{0,48}}-{{0,4}}\Z|{_GAP}{_LINE}++(?:(?<==)|(?={_GAP}\Z)))?"
     rf"|{_GAP}{_LINE}++\Z)"
 )
 _STOCK_PASSWORDS = r"(?i)(?:my|your|db|the)?[_-]?(?:password|passwd|pass|pwd|pw|secret|token)|x+|x-oauth-basic"

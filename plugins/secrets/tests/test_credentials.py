@@ -140,8 +140,9 @@ def test_look_alikes_stay(engine, text):
     assert read(engine, text) == text
 
 
-def test_an_unfinished_key_is_masked_wherever_it_stops(engine):
-    key = pem("\n")
+@pytest.mark.parametrize("padding", ["==", "Aa"])
+def test_an_unfinished_key_is_masked_wherever_it_stops(engine, padding):
+    key = pem("\n").replace("==", padding)
     for end in range(key.index("\n") + 2, len(key) + 1):
         assert read(engine, key[:end]).rstrip() == MASK, end
 
