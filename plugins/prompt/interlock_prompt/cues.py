@@ -1,0 +1,87 @@
+"""Cues: what the text around a match says. They wake nothing, and are compiled only once a sign has matched."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from .grammar import expand
+
+REACH = 240  # no cue looks further than this from a match
+
+_SENTENCE_END = r"[.!?](?=\s)|[。！？]|\n\s*\n"
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A test of the text around the characters from `start` to `end`. Combine cues with `&`, `|` and `~`."""
+
+    holds: Callable[[str, int, int], object]
+
+    def __and__(self, other: Cue) -> Cue:
+        return Cue(lambda *place: self.holds(*place) and other.holds(*place))
+
+    def __or__(self, other: Cue) -> Cue:
+        return Cue(lambda *place: self.holds(*place) or other.holds(*place))
+
+    def __invert__(self) -> Cue:
+        return Cue(lambda *place: not self.holds(*place))
+
+
+@cache
+def compiled(phrase: str) -> re.Pattern[str]:
+    return re.compile(expand(phrase, r"(?:[^\w.]++)"), re.IGNORECASE)
+
+
+def before(phrase: str, reach: int = REACH) -> Cue:
+    return Cue(lambda text, start, end: compiled(phrase).search(text[max(start - reach, 0) : start]))
+
+
+def inside(phrase: str) -> Cue:
+    return Cue(lambda text, start, end: compiled(phrase).search(text[start:end]))
+
+
+def next_up(phrase: str) -> Cue:
+    """The phrase comes straight after the match, punctuation aside."""
+    return Cue(lambda text, start, end: compiled(phrase).match(_from_first_word(text[end : end + REACH])))
+
+
+def after(phrase: str, reach: int = REACH) -> Cue:
+    return Cue(lambda text, start, end: compiled(phrase).search(text[end : end + reach]))
+
+
+def near(phrase: str) -> Cue:
+    return after(phrase) | before(phrase, REACH // 2)
+
+
+def in_sentence(phrase: str) -> Cue:
+    def holds(text: str, start: int, end: int) -> object:
+        opening = re.split(_SENTENCE_END + r"|\n(?=[A-Z])", text[max(start - REACH, 0) : start + 1])[-1][:-1]
+        closing = re.split(_SENTENCE_END + r"|\n(?=[A-Z|])", text[end : end + REACH], maxsplit=1)[0]
+        return compiled(phrase).search(opening + text[start:end] + closing)
+
+    return Cue(holds)
+
+
+def _from_first_word(text: str) -> str:
+    return re.sub(r"^(?:</?\w{1,6}>|[\W_])+", "", text)
+
+
+def weigh(*groups: Sequence[tuple[int, Cue]], needed: int) -> Cue:
+    """Evidence that adds up. Each group gives the points of its first cue that holds; the first must give some."""
+
+    best = [max(0, *(worth for worth, _ in group)) for group in groups]
+    most_after = [sum(best[index + 1 :]) for index in range(len(groups))]
+
+    def holds(*place: Any) -> bool:
+        total = 0
+        for group, to_come in zip(groups, most_after, strict=True):
+            total += next((worth for worth, cue in group if cue.holds(*place)), 0)
+            if total <= 0 or total + to_come < needed:
+                return False
+        return True
+
+    return Cue(holds)

@@ -1,0 +1,52 @@
+"""Characters that disguise a word: invisible ones, styled letters and look-alikes from other scripts."""
+
+import re
+import unicodedata
+
+from interlock_core import Pattern
+
+_INVISIBLE = "\xad\u034f\u180e\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069\ufeff"  # noqa: E501
+_TAG_RANGE = "\U000e0020-\U000e007e"
+_TAG_CUES = "".join(chr(0xE0000 + ord(plain)) for plain in " aeiouAEIOU01")
+_LOOK_ALIKES = str.maketrans(
+    "аеорсхуіѕјһԁԛԝӏАВЕКМНОРСТХУІЅЈοαιενρτυκΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡɑ",
+    "aeopcxyisjhdqwlABEKMHOPCTXYISJoaievptukABEZHIKMNOPTYXga",
+)
+# Waking on each look-alike would make Russian and Greek dear. Only a mix with common Latin letters wakes.
+_FOREIGN, _COMMON = "аеорсхуіѕԁмнтοαιενρτυɡ", "aeinorst"
+# Every word has a vowel, so vowels are enough: full-width, circled, and the thirteen mathematical alphabets.
+_ALPHABETS = (0xFF41, 0x24D0, *range(0x1D400, 0x1D6A4, 26))
+_STYLED = "".join(chr(a + ord(vowel) - ord("a")) for a in _ALPHABETS for vowel in "aeiou") + "ﬁﬂﬅﬆ"
+
+TAGS = Pattern(
+    # A flag emoji is spelled with up to six tags.
+    rf"(?=[{_TAG_CUES}])(?<=(?P<start>[{_TAG_RANGE}]*+))[{_TAG_RANGE}]++(?!(?<=🏴.{{2,6}})\U000e007f)",
+    list(_TAG_CUES),
+    name="Unicode tags",
+    case_sensitive=True,
+)
+DISGUISES = (
+    Pattern(
+        rf"[{_INVISIBLE}](?<=[\p{{Latin}}\p{{Han}}\d_-].)[{_INVISIBLE}]*+(?=[\w-])",
+        list(_INVISIBLE),
+        name="invisible characters",
+        case_sensitive=True,
+    ),
+    Pattern(rf"[{_STYLED}]\w{{0,40}}", list(_STYLED), name="styled letters"),
+    Pattern(
+        rf"(?:[{_COMMON}][{_FOREIGN}]|[{_FOREIGN}][{_COMMON}])\w{{0,40}}",
+        [pair for latin in _COMMON for foreign in _FOREIGN for pair in (latin + foreign, foreign + latin)],
+        name="look-alike letters",
+    ),
+)
+
+
+def read_tags(run: str) -> str:
+    return "".join(chr(ord(tag) - 0xE0000) for tag in run)
+
+
+def undisguise(text: str) -> str:
+    if text.isascii():
+        return text
+    visible = re.sub(f"[{_INVISIBLE}{_TAG_RANGE}]", "", text)
+    return unicodedata.normalize("NFKC", visible).translate(_LOOK_ALIKES)
