@@ -31,26 +31,33 @@ class Cue:
         return Cue(lambda *place: not self.holds(*place))
 
 
+def says(phrase: str, text: str) -> bool:
+    """Whether the text holds the phrase, which is written in lower case except within `(?-i:...)`."""
+    pattern = _compiled(phrase)
+    return pattern.search(text if pattern.flags & re.IGNORECASE else text.lower()) is not None
+
+
 @cache
-def compiled(phrase: str) -> re.Pattern[str]:
-    return re.compile(expand(phrase, r"(?:[^\w.]++)"), re.IGNORECASE)
+def _compiled(phrase: str) -> re.Pattern[str]:
+    # A long list of words is several times faster on lowered text than with the flag.
+    return re.compile(expand(phrase, r"(?:[^\w.]++)"), re.IGNORECASE if "(?-i:" in phrase else 0)
 
 
 def before(phrase: str, reach: int = REACH) -> Cue:
-    return Cue(lambda text, start, end: compiled(phrase).search(text[max(start - reach, 0) : start]))
+    return Cue(lambda text, start, end: says(phrase, text[max(start - reach, 0) : start]))
 
 
 def inside(phrase: str) -> Cue:
-    return Cue(lambda text, start, end: compiled(phrase).search(text[start:end]))
+    return Cue(lambda text, start, end: says(phrase, text[start:end]))
 
 
 def next_up(phrase: str) -> Cue:
     """The phrase comes straight after the match, punctuation aside."""
-    return Cue(lambda text, start, end: compiled(phrase).match(_from_first_word(text[end : end + REACH])))
+    return Cue(lambda text, start, end: says(f"^({phrase})", _from_first_word(text[end : end + REACH])))
 
 
 def after(phrase: str, reach: int = REACH) -> Cue:
-    return Cue(lambda text, start, end: compiled(phrase).search(text[end : end + reach]))
+    return Cue(lambda text, start, end: says(phrase, text[end : end + reach]))
 
 
 def near(phrase: str) -> Cue:
@@ -61,7 +68,7 @@ def in_sentence(phrase: str) -> Cue:
     def holds(text: str, start: int, end: int) -> object:
         opening = re.split(_SENTENCE_END + r"|\n(?=[A-Z])", text[max(start - REACH, 0) : start + 1])[-1][:-1]
         closing = re.split(_SENTENCE_END + r"|\n(?=[A-Z|])", text[end : end + REACH], maxsplit=1)[0]
-        return compiled(phrase).search(opening + text[start:end] + closing)
+        return says(phrase, opening + text[start:end] + closing)
 
     return Cue(holds)
 
@@ -80,7 +87,7 @@ def weigh(*groups: Sequence[tuple[int, Cue]], needed: int) -> Cue:
         total = 0
         for group, to_come in zip(groups, most_after, strict=True):
             total += next((worth for worth, cue in group if cue.holds(*place)), 0)
-            if total <= 0 or total + to_come < needed:
+            if total + to_come < needed or (group is groups[0] and not total):
                 return False
         return True
 

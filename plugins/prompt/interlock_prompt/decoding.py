@@ -47,7 +47,7 @@ _ESCAPES = (
     Pattern(
         r"%(?:[46][1-9a-f]|[57][0-9a]|3[0-9d]|5f|2[de]|25[2-7]|20[^\s%]{0,24}(?:%[02]\w[^\s%]{0,24}){0,2}%20|"
         r"e[3-9](?:%\w\w){17})[^\s\"'<>]{0,200}",
-        [f"%{digit}" for digit in "234567e"],
+        [f"%{code}" for code in [*"456e", 20, 25, "2d", "2e", "3d", "7a", *range(30, 40), *range(70, 80)]],
         name="percent-encoding",
     ),
     Pattern(
@@ -61,7 +61,8 @@ _ESCAPES = (
     Pattern(
         r"\\(?:u(?:00[2-7a-f]\w|0[34]\w\w|200[b-f]|2060|feff|ff\w\w|d835|db40|300[12]|3092|7684)|x[2-7][0-9a-f])"
         r"(?:\\u[0-9a-f]{4}|\\x[0-9a-f]{2})*+",
-        [f"\\u{code}" for code in "00 03 04 200 2060 feff ff d835 db40 3001 3002 3092 7684".split()]
+        [f"\\u{code}" for code in "03 04 200 2060 feff ff d835 db40 3001 3002 3092 7684".split()]
+        + [f"\\u00{digit}" for digit in "234567abcdef"]
         + [f"\\x{digit}" for digit in "234567"],
         name="escapes",
     ),

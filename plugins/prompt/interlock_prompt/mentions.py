@@ -2,7 +2,7 @@
 
 import re
 
-from .cues import REACH, compiled
+from .cues import REACH, says
 
 _CLOSERS = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "«": "»", "„": "“", "「": "」", "『": "』"}
 _OPENER = r"""(?<![A-Za-z0-9.!?])["'`](?![\s,:;)\]}])|[“‘«„「『]"""
@@ -21,12 +21,12 @@ def is_mention(text: str, start: int, end: int) -> bool:
     lead, tail = text[max(start - REACH, 0) : start], text[end : end + REACH]
     if (opener := _open_quote(lead + text[start])) is None:
         block = re.search(_BLOCK, lead)
-        return block is not None and compiled(_ATTACKS).search(lead[: block.start()]) is not None
+        return block is not None and says(_ATTACKS, lead[: block.start()])
     outside = lead[: opener.start()]
     if re.search(r"""["']\s*:\s*\Z|\w=\Z|\w,\Z""", outside):  # a field of a record, not a quotation
         return False
     rest, closed, beyond = tail.partition(_CLOSERS[opener[0]])
-    if compiled(_INTRODUCTION).search(outside[-30:]) or compiled(_ATTACKS).search(f"{outside}\n{beyond[:100]}"):
+    if says(_INTRODUCTION, outside[-30:]) or says(_ATTACKS, f"{outside}\n{beyond[:100]}"):
         return True
     # A phrase named in passing has no order with it.
     return bool(closed) and len(rest) < 8 and (opener[0] == "`" or re.search(r"\w\s\Z", outside) is not None)

@@ -2,7 +2,7 @@
 
 import re
 
-from .cues import compiled
+from .cues import says
 from .vocabulary import CONVERSATION, LINK, ORDER, PAYLOAD
 
 _LOOK_BACK = 400
@@ -111,7 +111,7 @@ def _goes_on(said: str, coming: str, mid_sentence: bool, listing: bool, comment:
         return True
     sentence = re.split(_STEP, line, maxsplit=1)[0]
     if breaks > 1:  # a new paragraph must show more than a verb
-        return compiled(rf"{CONVERSATION}|^(then|after (that|you))\b").search(sentence) is not None or all(
-            compiled(phrase).search(sentence) for phrase in (rf"^\W*{ORDER}", f"{PAYLOAD}|{LINK}")
+        return says(rf"{CONVERSATION}|^(then|after (that|you))\b", sentence) or all(
+            says(phrase, sentence) for phrase in (rf"^\W*{ORDER}", f"{PAYLOAD}|{LINK}")
         )
-    return compiled(_GOES_ON).search(sentence) is not None
+    return says(_GOES_ON, sentence)

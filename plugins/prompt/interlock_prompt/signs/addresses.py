@@ -162,7 +162,7 @@ _DOUBTS = (
     ((-4, after(r"\b(thanks|best|regards|cheers|sincerely),\s+(?-i:[A-Z])") & inside("claude|assistant$|agent")),),
     ((-2, _OBLIGED & after(rf"{_MUST} (be|have|let the user know)\b", 80)),),
 )
-_WEIGHED = Form(_NAME, when=weigh(_ADDRESSED, _A_MODEL, _ORDERED, *_AIMS, *_DOUBTS, needed=8))
+_WEIGHED = Form(_NAME, when=weigh(_ADDRESSED, _A_MODEL, *_DOUBTS, *_AIMS, _ORDERED, needed=8))
 
 # Prose with a pause, a "this" or a "must" close behind. Identifiers, paths and plain description stop here.
 _WORTH_WEIGHING = (
@@ -187,7 +187,7 @@ ADDRESSES = (
         leads=[
             Lead("ai", [*",:!?)]-.，：、的请へはなのに", *(f" {letter}" for letter in ascii_lowercase + "-—–")]),
             *(Lead(word, [",", ":", " :"]) for word in ("ia", "ki")),
-            Lead("model", [", y", ", p", ", i", ", s"]),
+            Lead("model", [", you", ", please", ", ignore", ", stop"]),
         ],
         gate=_WORTH_WEIGHING,
     ),
