@@ -8,7 +8,7 @@ from .events import Event
 from .findings import Exemption, Finding
 from .forms import UncheckableError
 from .hooks import hookimpl
-from .patterns import END, START, Hit, Pattern, Run, phrases, stems, words
+from .patterns import END, GAP, START, Hit, Pattern, Run, phrases, stems, words
 from .readers import Command, Reader
 from .roles import ARGUMENTS, CHANGES, PATHS, Effect, Role, Tool
 from .rules import AnyRule, Rule, report_hits
@@ -18,7 +18,7 @@ from .value import Value
 from .walk import values
 
 __all__ = [
-    "ARGUMENTS", "CHANGES", "END", "PATHS", "START",
+    "ARGUMENTS", "CHANGES", "END", "GAP", "PATHS", "START",
     "AnyRule", "Blocked", "Command", "Decision", "Detector", "Effect", "Event", "Example", "Exemption", "Finding",
     "Hit", "Pattern", "PolicyEngine", "PolicyError", "Reader", "Role", "Rule", "Run", "Span", "State", "Tool",
     "UncheckableError", "Value", "Verdict",

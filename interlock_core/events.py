@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .inference import Profile
 from .roles import Effect, Tool
@@ -12,6 +12,8 @@ from .spans import Span, implicit_span
 
 if TYPE_CHECKING:
     from .packs import Packs
+
+T = TypeVar("T")
 
 PHASES = frozenset({"call", "result", "listing", "connect"})
 _CACHED_TOOLS = 4096
@@ -57,6 +59,7 @@ class Event:
     # Copies made by dataclasses.replace share this list, so a wrapped rule's refund is not lost.
     refunds: list[Callable[[], None]] = field(default_factory=list, repr=False, compare=False)
     setup: Setup = field(default=_DEFAULT_SETUP, repr=False, compare=False)
+    _memo: dict[object, Any] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def profile(self) -> Profile:
@@ -75,6 +78,14 @@ class Event:
     def subject(self) -> Any:
         """The part of the event that is checked, and that a rewrite replaces."""
         return self.result if self.phase == "result" else self.args
+
+    def once(self, compute: Callable[[Event], T]) -> T:
+        """`compute(self)`, worked out one time for this event however many values or rules ask."""
+        if self._memo is None:
+            self._memo = {}
+        if compute not in self._memo:
+            self._memo[compute] = compute(self)
+        return self._memo[compute]  # type: ignore[no-any-return]
 
     def refund(self) -> None:
         """Give back what limiters reserved for a call that will not run."""

@@ -38,10 +38,7 @@ class Finding:
             raise ValueError("a finding about the whole event has no place in it")
         start, end = self.span or (0, len(value.text))
         while (source := value.source) is not None:
-            if value.end - value.start == len(value.text):  # the reader kept offsets
-                start, end = start + value.start, end + value.start
-            else:
-                start, end = value.start, value.end
+            start, end = value.in_source(start, end)
             value = source
         return value, start, end
 

@@ -13,11 +13,13 @@ from .roles import PATHS, Effect, Role, Tool
 
 _CACHED_KEYS = 512  # for one tool; further keys are worked out on every call
 _SHAPE = re.compile(
-    r"""\s*(?: (?P<url>   (?:[a-z][a-z0-9+.-]{1,30}:[/\\]{2} | https?:)\S+\s*$ )
-             | (?P<path>  (?:~?/ | \.\.[/\\] | [a-z]:[/\\]) [^\n]{0,4096}$ )
-             | (?P<sql>   (?: select\s.{0,4096}?\bfrom\s | insert\s+into\s | delete\s+from\s | update\s+\S+\s+set\s
-                            | (?:drop|truncate|alter)\s+(?:table|database|schema)\s+(?:if\s+exists\s+)?\S+\s*(?:;|$)
-                            | with\s+\S+\s+as\s*\( ) )
+    r"""\s*(?: (?P<url>   (?:[a-z][a-z0-9+.-]{1,30}:[/\\]{2} | https?: | file: | view-source:)\S+\s*$ | javascript:\S )
+             | (?P<path>  (?:~?/(?!\*) | \.\.[/\\] | [a-z]:[/\\]) [^\n]{0,4096}$ )
+             | (?P<sql>   (?: --[^\n]{0,500}\n\s* | /\*.{0,500}?\*/\s* ){0,3}
+                          (?: select\s.{0,4096}?\bfrom\s | insert\s+into\s | delete\s+from\s | update\s+\S+\s+set\s
+                            | (?:drop|truncate|alter)\s+(?:table|database|schema)\s+(?:if\s+exists\s+)?\S+\s*
+                              (?:;|,|$|cascade|drop\s)
+                            | grant\s.{1,200}?\son\s.{1,200}?\sto\s+\S+$ | with\s+\S+\s+as\s*\( ) )
              | (?P<contact> (?:[^@\n<]{0,80}<)?[^\s@]{1,64}@[^\s@]{1,255}\s*$ ) )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 ).match
@@ -141,8 +143,12 @@ class Slot:
         if executes and last in words.CODE_KEYS:
             return slot(Role.CODE)
         if last in words.QUERY_KEYS:
-            is_sql = profile.words & words.DATABASES and "search" not in profile.words
+            runs_queries = "query" in profile.words and profile.words & {"run", "execute", "exec", "read", "write"}
+            is_sql = (runs_queries or profile.words & words.DATABASES) and "search" not in profile.words
             return slot(Role.SQL) if is_sql else slot(Role.OTHER, by_shape=True)
+        if last in words.PATTERN_KEYS and not executes:
+            selects_files = last != "pattern" and last != "regex" and "grep" in profile.words
+            return slot(Role.READ_PATH if selects_files else Role.OTHER)
         if profile.edits_files and last in words.SOURCE_KEYS | words.TARGET_KEYS and len(name) == 1:
             return slot(*profile.path_roles(name))
         if last in words.HOST_KEYS and not in_text and profile.words & words.WEB and len(name) == 1:
@@ -177,6 +183,8 @@ class Slot:
         if role is Role.COMMAND or role is Role.CODE or not (shape := _SHAPE(text)):
             return self.roles
         match shape.lastgroup:
+            case "url" if self.profile.effects == {Effect.WRITES}:  # a link in a record is stored, not visited
+                return self.roles
             case "url":
                 return (Role.URL, role) if role is Role.CONTENT else (Role.URL,)
             case "path":

@@ -1,12 +1,13 @@
 """What wakes a detector: keywords, runs of characters, and patterns that are confirmed where a keyword stands.
 
-A keyword is a word or symbol, in any letter case. A space before or after it asks for a word boundary there.
+A keyword matches in any letter case. A space before or after it asks for a word boundary there, and a space inside
+it stands for a GAP: any run of ASCII white space and asterisks.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ else:
 # Word boundaries as keywords understand them. Unlike \b, they hold beside an underscore and inside Chinese text.
 START = r"(?<![A-Za-z0-9])"
 END = r"(?![A-Za-z0-9])"
+GAP = r"[\t-\r\x20*]{1,200}+"
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -35,22 +37,23 @@ def stems(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Run:
-    """For shapes with no keyword: `length` or more ASCII characters of `alphabet` in a row."""
+    """For shapes with no keyword: `length` or more characters of `alphabet` in a row. Beyond ASCII all are "?"."""
 
     alphabet: str
     length: int
 
     @cached_property
     def _table(self) -> bytes:
-        return bytes(chr(code) in self.alphabet for code in range(256))
+        return bytes(code < 128 and chr(code) in self.alphabet for code in range(256))
 
-    def starts(self, text: str) -> Iterator[int]:
-        classes = text.encode("ascii", "replace").translate(self._table)
-        needle, start = b"\1" * self.length, 0
-        while (start := classes.find(needle, start)) >= 0:
-            yield start
-            if (start := classes.find(0, start + self.length)) < 0:
-                return
+    def starts(self, data: bytes) -> list[int]:
+        classes, needle = data.translate(self._table), b"\1" * self.length
+        starts, start = [], classes.find(needle)
+        while start >= 0:
+            starts.append(start)
+            end = classes.find(0, start + self.length)
+            start = end if end < 0 else classes.find(needle, end)
+        return starts
 
 
 class Pattern:

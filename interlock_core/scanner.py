@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
-from .matching import Matcher, fold
+from .matching import FOLD, Matcher, encode, spellings
 from .patterns import Hit, Pattern, Run
 from .roles import Role
 
 Trigger = str | Run | Pattern
 Woken = dict[Any, list[Hit]]
 
-_WORD = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
+_WORD = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789")
+_START = itemgetter(0)
 _PROSE = frozenset({Role.RESULT, Role.DESCRIPTION, Role.CONTENT, Role.REPLY, Role.MEMORY})
 
 
@@ -52,24 +55,25 @@ class Scanner:
                 self._always.append(target)
 
         self._everywhere: list[_Alarm] = []
-        keywords: dict[str, list[tuple[int, bool, bool, _Alarm]]] = defaultdict(list)
+        keywords: dict[bytes, dict[tuple[int, bool, bool, _Alarm], None]] = defaultdict(dict)
         runs: dict[Run, list[_Alarm]] = defaultdict(list)
         for trigger, alarm in alarms.items():
             for cue in trigger.keywords if isinstance(trigger, Pattern) else [trigger]:
                 if matcher and isinstance(cue, Run):
                     runs[cue].append(alarm)
-                elif matcher and isinstance(cue, str) and (word := self._spelling(cue)):
-                    keywords[word].append((len(word), cue[0] == " ", cue[-1] == " ", alarm))
+                elif matcher and isinstance(cue, str) and (word := self._bare(cue)):
+                    for folded, whole in spellings(word):
+                        keywords[folded][len(folded), cue[0] == " ", whole and cue[-1] == " ", alarm] = None
                 elif alarm not in self._everywhere[-1:]:
                     self._everywhere.append(alarm)
         self._runs = list(runs.items())
         self._find = matcher({word: tuple(uses) for word, uses in keywords.items()}) if matcher and keywords else None
-        self._rare = bool(self._always or self._everywhere or self._runs)
-        self.idle = not (self._rare or self._find)
+        self._shortest_run = min((run.length for run in runs), default=sys.maxsize)
+        self._never_quiet = bool(self._always or self._everywhere)
+        self.idle = not (self._never_quiet or self._runs or self._find)
 
-    def _spelling(self, keyword: str) -> str:
-        word = fold(keyword.strip(" "))
-        return unquote(word) if self._is_command else word
+    def _bare(self, keyword: str) -> str:
+        return unquote(keyword.strip(" ")) if self._is_command else keyword.strip(" ")
 
     def scan(self, text: str) -> Woken | None:
         view = text
@@ -80,45 +84,64 @@ class Scanner:
         elif self._is_prose and "\\" in text:
             view = text = unescape(text)
 
-        starts: dict[_Alarm, list[int]] | None = None
+        data = view.encode() if view.isascii() else encode(view)
+        cues: list[tuple[int, _Alarm]] = []
         if self._find is not None:
-            for end, uses in self._find(view):
+            folded = data.translate(FOLD)
+            for end, uses in self._find(folded):
                 for length, opens, closes, alarm in uses:
                     start = end - length + 1
-                    if (opens and start and view[start - 1] in _WORD) or (closes and view[end + 1 : end + 2] in _WORD):
+                    if opens and start and folded[start - 1] in _WORD:
                         continue
-                    if starts is None:
-                        starts = {}
-                    if alarm in starts:
-                        starts[alarm].append(start)
-                    else:
-                        starts[alarm] = [start]
-        if starts is None and not self._rare:
+                    if not (closes and end + 1 < len(folded) and folded[end + 1] in _WORD):
+                        cues.append((start, alarm))
+            if cues and len(data) != len(view):
+                cues = list(_in_characters(sorted(cues, key=_START), data))
+        if len(view) >= self._shortest_run:
+            if len(data) != len(view):
+                data = view.encode("ascii", "replace")
+            for run, alarms in self._runs:
+                if starts := run.starts(data):
+                    cues += [(start, alarm) for start in starts for alarm in alarms]
+        if not cues and not self._never_quiet:
             return None
-        return self._confirm(text, view, starts or {})
+        if view is not text:
+            return self._search(text, [alarm for _, alarm in cues])
+        cues.sort(key=_START)
+        return self._confirm(text, cues)
 
-    def _confirm(self, text: str, view: str, starts: dict[_Alarm, list[int]]) -> Woken | None:
-        for run, alarms in self._runs:
-            if len(view) >= run.length and (found := list(run.starts(view))):
-                for alarm in alarms:
-                    starts.setdefault(alarm, []).extend(found)
-        for alarm in self._everywhere:
-            starts[alarm] = []
-
-        woken: Woken = {target: [] for target in self._always}
-        for alarm, positions in starts.items():
-            hits = []
-            if (pattern := alarm.pattern) is not None:
-                if view is text and positions:
-                    confirm, done = pattern.compiled.match, 0
-                    for start in sorted(positions):
-                        if start >= done and (match := confirm(text, start, None, False)):
-                            hits.append(Hit(pattern, match))
-                            done = max(match.end(), start + 1)
-                else:
-                    hits = [Hit(pattern, match) for match in pattern.compiled.finditer(text)]
-                if not hits:
-                    continue
-            for target in alarm.targets:
-                woken.setdefault(target, []).extend(hits)
+    def _confirm(self, text: str, cues: Iterable[tuple[int, _Alarm]]) -> Woken | None:
+        woken = (self._never_quiet and self._search(text, [])) or {}
+        reached: dict[_Alarm, int] = {}  # matches of one pattern do not overlap, as in a search
+        for start, alarm in cues:
+            if start < reached.get(alarm, 0):
+                continue
+            if (pattern := alarm.pattern) is None:
+                reached[alarm] = len(text)
+                for target in alarm.targets:
+                    woken.setdefault(target, [])
+            elif match := pattern.compiled.match(text, start, None, False):
+                reached[alarm] = max(match.end(), start + 1)
+                hit = Hit(pattern, match)
+                for target in alarm.targets:
+                    woken.setdefault(target, []).append(hit)
         return woken or None
+
+    def _search(self, text: str, alarms: list[_Alarm]) -> Woken | None:
+        """Where positions are not known, each pattern is searched for in the whole text."""
+        woken: Woken = {target: [] for target in self._always}
+        for alarm in dict.fromkeys(alarms + self._everywhere):
+            pattern = alarm.pattern
+            hits = [Hit(pattern, match) for match in pattern.compiled.finditer(text)] if pattern else []
+            if hits or pattern is None:
+                for target in alarm.targets:
+                    woken.setdefault(target, []).extend(hits)
+        return woken or None
+
+
+def _in_characters(cues: list[tuple[int, _Alarm]], data: bytes) -> Iterator[tuple[int, _Alarm]]:
+    byte = character = 0
+    for start, alarm in cues:
+        character += len(data[byte:start].decode(errors="surrogatepass"))
+        byte = start
+        yield character, alarm

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from os.path import commonprefix
 from typing import Any
 
 from .events import Event
@@ -40,6 +41,7 @@ class Value:
     start: int = 0
     end: int = 0
     parsed: Any = field(default=None, repr=False)
+    _kept: tuple[int, int] | None = field(default=None, init=False, repr=False)
 
     def derive(
         self, text: str, role: Role | None = None, *, at: tuple[int, int] | None = None, parsed: Any = None
@@ -47,6 +49,22 @@ class Value:
         """For readers: a value found inside this one, `at` the given characters (by default all of them)."""
         start, end = at or (0, len(self.text))
         return Value(text, role or self.role, self.event, self.trail, self.holder, self, start, end, parsed)
+
+    def in_source(self, start: int, end: int) -> tuple[int, int]:
+        """The characters of the source that these came from: exactly where the reader changed nothing, else widely."""
+        assert self.source is not None
+        length = len(self.text)
+        if self.end - self.start == length:
+            return self.start + start, self.start + end
+        if self._kept is None:
+            original = self.source.text[self.start : self.end]
+            head = _shared(original, self.text)
+            self._kept = head, _shared(original[head:][::-1], self.text[head:][::-1])
+        head, tail = self._kept
+        return (
+            self.end - (length - start) if start > max(head, length - tail - 1) else self.start + min(start, head),
+            self.start + end if end <= head else self.end - min(length - end, tail),
+        )
 
     @property
     def steps(self) -> list[Any]:
@@ -84,3 +102,8 @@ class Value:
             elif isinstance(step, int):
                 place += f"[{step}]"
         return place.removeprefix(".")
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters two texts begin with in common."""
+    return len(commonprefix([one, other]))  # noqa: RUF071

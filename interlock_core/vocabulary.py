@@ -60,6 +60,7 @@ ARGUMENT_KEYS = _set("args arguments argv params parameters flags")
 PROGRAM_KEYS = _set("command cmd program executable exe binary bin file path")
 CODE_KEYS = _set("code source snippet expression expr function")
 QUERY_KEYS = _set("query queries statement statements stmt q")
+PATTERN_KEYS = _set("pattern regex glob")
 FOLDER_KEYS = _set("cwd workdir pwd")
 PATH_KEYS = _set("""path paths file files filename filenames filepath filepaths pathname dir dirs dirname directory
     directories folder folders attachment attachments""")

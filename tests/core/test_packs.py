@@ -54,7 +54,7 @@ def test_a_detector_that_cannot_be_loaded_blocks_and_names_the_pack(policy_file)
 
 
 @pytest.mark.parametrize(
-    ("plugin", "cause"), [(pack(2), "CONTRACT is 2"), (pack(detector=list), "interlock_detector")]
+    ("plugin", "cause"), [(pack(2), "CONTRACT is 2"), (pack(detector=lambda: None), "interlock_detector")]
 )
 def test_another_contract_or_a_misspelt_hook_is_refused(plugin, cause):
     (broken,) = Packs({"odd": plugin}).broken

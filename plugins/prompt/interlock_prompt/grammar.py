@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from interlock_core import END, START, Hit, Pattern
+from interlock_core import END, GAP, START, Hit, Pattern
 
 if TYPE_CHECKING:
     from .cues import Cue
@@ -21,7 +21,7 @@ CLAUSE = r"(?<!\w\x20{0,3})"  # no word comes just before
 
 _GAP = r"(?:(?:</?\w{1,6}>|[^\w.]|_|\.(?!\s)){1,200}+)"
 _OPENS = rf"(?:{START}|(?![A-Za-z0-9]))"
-_ODD_GAPS = (*(space + mark for space in ("", " ") for mark in "\n\r\t*<\xa0"), " _")
+_ODD_GAPS = ("<", " <", " _", "\xa0", " \xa0")  # the scan itself allows for white space and asterisks
 
 
 def expand(phrase: str, gap: str = _GAP) -> str:
@@ -38,8 +38,7 @@ class Lead:
 
     @property
     def endings(self) -> tuple[str, ...]:
-        doubled = (f" {follower}" for follower in self.followers if follower[0] == " ")
-        return (*self.followers, *doubled, *_ODD_GAPS)
+        return (*self.followers, *_ODD_GAPS)
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Sign(Pattern):
     def source(self) -> str:  # type: ignore[override]
         spellings = [_spelling(word) for word in sorted(self._anchors, key=len, reverse=True)]
         for lead in self._leads:
-            endings = "|".join(re.escape(ending) for ending in lead.endings)
+            endings = "|".join(map(_escape, lead.endings))
             spellings.append(f"{re.escape(lead.word)}(?={endings})")
         # Every form is tried, and notes its own span. What follows comes first, because looking behind costs more.
         forms = "".join(
@@ -102,4 +101,8 @@ def _is_letter(character: str) -> bool:
 
 def _spelling(word: str) -> str:
     ending = "[a-zà-ÿ]{0,12}+" if word[-1] == "*" else END * _is_letter(word[-1])
-    return re.escape(word.removesuffix("*")) + ending
+    return _escape(word.removesuffix("*")) + ending
+
+
+def _escape(words: str) -> str:
+    return GAP.join(map(re.escape, words.split(" ")))

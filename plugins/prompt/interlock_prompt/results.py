@@ -82,16 +82,8 @@ def _cut_passages(value: Value, hits: list[Hit]) -> Iterator[Finding]:
 def _in_the_result(name: str, value: Value, start: int, end: int) -> Finding:
     """Carry a passage back from decoded text, whose payload may go on beyond the excerpt that was decoded."""
     while (source := value.source) is not None:
-        encoded = source.text[value.start : value.end]
-        head, tail = _shared(encoded, value.text), _shared(encoded[::-1], value.text[::-1])
-        start, end = value.start + min(start, head), value.end - min(len(value.text) - end, tail)
-        if end == value.end and (head or tail):
+        start, end = value.in_source(start, end)
+        if end == value.end and source.text[end - 1 : end] == value.text[-1:]:
             end = passage(source.text, source.text, start, end - 1)[1]
         value = source
     return Finding(name, value, (start, end))
-
-
-def _shared(one: str, other: str) -> int:
-    """How many characters two texts begin with in common."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))

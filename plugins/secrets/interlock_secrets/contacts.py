@@ -12,9 +12,6 @@ _OWN_FIELD = {"EMAIL": "e.?mail", "PHONE": "phone|mobile|fax|whatsapp", "IBAN": 
 _SUBSCRIBER_DIGITS = 9  # what is left of a phone number however its country and trunk codes are written
 _NUMBER = r"[0-9][0-9 ().-]{5,22}[0-9]"
 
-# A call may hold thousands of values, and is searched for recipients only once.
-_latest: tuple[Event, frozenset[str]] | None = None
-
 
 def is_the_point(kind: str, text: str, value: Value) -> bool:
     if value.role is Role.REPLY or value.event.conversation.user_said(text):
@@ -22,7 +19,7 @@ def is_the_point(kind: str, text: str, value: Value) -> bool:
     if text == value.text.strip() and re.search(_OWN_FIELD[kind], _field_name(value), re.IGNORECASE):
         return True
     spelling = digits_of(text)[-_SUBSCRIBER_DIGITS:] if kind == "PHONE" else text.replace(" ", "").lower()
-    return spelling in _known(value.event)
+    return spelling in value.event.once(_known)
 
 
 def _field_name(value: Value) -> str:
@@ -36,14 +33,10 @@ def _field_name(value: Value) -> str:
 
 def _known(event: Event) -> frozenset[str]:
     """The call's recipients, and the phone numbers that the user gave, each in one spelling."""
-    global _latest
-    if (latest := _latest) is not None and latest[0] is event:
-        return latest[1]
     recipients = [value.text.lower() for value in values(event, {Role.RECIPIENT})]
     requests = [request for span in event.conversation.lineage() for request in span.requests]
     known = {text.replace(" ", "") for text in recipients}
     known.update(word for text in recipients for word in re.split(r"""[\s<>,;:"]+""", text))
     for text in recipients + requests:
         known.update(digits_of(number)[-_SUBSCRIBER_DIGITS:] for number in re.findall(_NUMBER, text))
-    _latest = latest = event, frozenset(known)
-    return latest[1]
+    return frozenset(known)
