@@ -1,0 +1,31 @@
+"""The shell reader: from a command line or a script to the programs it runs and what they touch."""
+
+from interlock_core import Hit, Pattern, Reader, Role, Value, words
+
+# Rules wake the reader by their own keywords. These patterns cover what no keyword can: text that is not literal.
+_COMMAND_POSITION = (
+    r"(?:^|[;&|\n{]|(?<![\w.\])])\(|\b(?:sudo|doas|env|exec|eval|command|nohup|time|xargs|then|do|else)\s|sh\s+-\w*c\s)"
+    r"""[ \t]{0,16}["']?[\w/.'"]{0,32}"""
+)
+_DISGUISES = (
+    Pattern(rf"""[$`](?<={_COMMAND_POSITION}.)(?=[\w{{(@*])(?!\{{?\w{{1,64}}+\}}?"?(?:/|\s=))""", ["$", "`"]),
+    Pattern(r"\{(?<=(?:^|[;&|\n]|sudo)[ \t]{0,16}[\w/]{0,32}.)[\w/-]{0,32},", ["{"]),
+    Pattern(r"\$'[^']{0,256}?\\[xuU0-7]", ["$"]),
+    Pattern(r"\|&?\s{0,16}(?:sudo\s[^|\n]{0,64}?)?(?:/\S{0,32}/)?(?:ba|z|da|k|a)?sh\b", ["|"]),
+    Pattern(r"(?:powershell|pwsh)\b[^\n]{0,256}?\s[-/]e\w{0,13}\s+\S{8}", words("powershell pwsh")),
+)
+
+
+def _read(value: Value, hits: list[Hit]) -> list[Value]:
+    from .session import read  # most processes never parse a command
+
+    return read(value)
+
+
+READER = Reader(
+    "shell",
+    reads=frozenset({Role.COMMAND, Role.CODE}),
+    read=_read,
+    yields=frozenset({Role.PROGRAM, Role.READ_PATH, Role.WRITE_PATH, Role.DELETE_PATH, Role.URL, Role.CODE, Role.SQL}),
+    patterns=_DISGUISES,
+)
