@@ -13,13 +13,14 @@ from interlock_core.decisions import ALLOW
 
 from .enforcement import (
     Enforcement,
-    call_event,
+    begin_call,
     check_enforcement,
     enforce,
     enforce_async,
     enforce_result,
     enforce_result_async,
     outcome,
+    result_event,
 )
 from .errors import checked_error, checked_error_async
 from .signatures import Binder
@@ -99,28 +100,28 @@ class _Guarded:
         function, enforcement = self._function, self._enforcement
 
         def plain(*args: Any, **kwargs: Any) -> Any:
-            call, (args, kwargs) = self._admit(args, kwargs)
+            pending, (args, kwargs) = self._admit(args, kwargs)
             try:
                 returned = function(*args, **kwargs)
             except Exception as error:
-                failure = checked_error(error, call, None, enforcement)
+                failure = checked_error(error, pending, None, enforcement)
             else:
                 if inspect.iscoroutine(returned):  # an async function behind another decorator
-                    return self._finish(call, lambda: returned)
-                return enforce_result(_result_of(call, returned), None, enforcement)
+                    return self._finish(pending, lambda: returned)
+                return enforce_result(_with_result(pending, returned), None, enforcement)
             raise failure
 
         async def coroutine(*args: Any, **kwargs: Any) -> Any:
-            call, (args, kwargs) = await self._admit_async(args, kwargs)
-            return await self._finish(call, lambda: function(*args, **kwargs))
+            pending, (args, kwargs) = await self._admit_async(args, kwargs)
+            return await self._finish(pending, lambda: function(*args, **kwargs))
 
         def generator(*args: Any, **kwargs: Any) -> Any:
-            call, (args, kwargs) = self._admit(args, kwargs)
-            return (yield from checked_generator(function(*args, **kwargs), _result_of(call, None), None, enforcement))
+            pending, (args, kwargs) = self._admit(args, kwargs)
+            return (yield from checked_generator(function(*args, **kwargs), pending, None, enforcement))
 
         async def async_generator(*args: Any, **kwargs: Any) -> Any:
-            call, (args, kwargs) = await self._admit_async(args, kwargs)
-            checked = checked_async_generator(function(*args, **kwargs), _result_of(call, None), None, enforcement)
+            pending, (args, kwargs) = await self._admit_async(args, kwargs)
+            checked = checked_async_generator(function(*args, **kwargs), pending, None, enforcement)
             async with aclosing(checked):  # async generators have no `yield from`
                 step = checked.asend(None)
                 while True:
@@ -140,32 +141,38 @@ class _Guarded:
         return coroutine if inspect.iscoroutinefunction(function) else plain
 
     def _admit(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Event, Arguments]:
-        call = self._event(args, kwargs)
-        return call, self._arguments(call, enforce(call, None, self._enforcement), args, kwargs)
+        """The event for the call's result, which is yet to be filled in, and the arguments to call with."""
+        named, call = self._begin(args, kwargs)
+        return self._admitted(named, call, enforce(call, None, self._enforcement) if call else ALLOW, args, kwargs)
 
     async def _admit_async(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Event, Arguments]:
-        call = self._event(args, kwargs)
-        return call, self._arguments(call, await enforce_async(call, None, self._enforcement), args, kwargs)
+        named, call = self._begin(args, kwargs)
+        decision = await enforce_async(call, None, self._enforcement) if call else ALLOW
+        return self._admitted(named, call, decision, args, kwargs)
 
-    async def _finish(self, call: Event, run: Callable[[], Any]) -> Any:
+    async def _finish(self, pending: Event, run: Callable[[], Any]) -> Any:
         try:
             returned = await run()
         except Exception as error:
-            failure = await checked_error_async(error, call, None, self._enforcement)
+            failure = await checked_error_async(error, pending, None, self._enforcement)
         else:
-            return await enforce_result_async(_result_of(call, returned), None, self._enforcement)
+            return await enforce_result_async(_with_result(pending, returned), None, self._enforcement)
         raise failure
 
-    def _event(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Event:
-        call = call_event(self._action, self._binder.name(args, kwargs), self._principal, None)
-        call.tool = self._tool
-        return call
+    def _begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[dict[str, Any], Event | None]:
+        named = self._binder.name(args, kwargs)
+        return begin_call(self._action, named, None, self._enforcement, self._principal, None, self._tool)
 
-    def _arguments(self, call: Event, decision: Decision, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
-        if decision is ALLOW or decision.modified_args is None:
-            return args, kwargs
-        return self._binder.call(outcome(call, decision), args, kwargs)
+    def _admitted(
+        self, named: dict[str, Any], call: Event | None, decision: Decision, args: Any, kwargs: dict[str, Any]
+    ) -> tuple[Event, Arguments]:
+        pending = result_event(self._action, None, named, self._principal, None)
+        pending.tool = self._tool
+        if call is None or decision.modified_args is None:
+            return pending, (args, kwargs)
+        return pending, self._binder.call(outcome(call, decision), args, kwargs)
 
 
-def _result_of(call: Event, returned: Any) -> Event:
-    return Event(call.action, call.args, "result", call.principal, call.span, returned, call.tool)
+def _with_result(pending: Event, returned: Any) -> Event:
+    pending.result = returned
+    return pending

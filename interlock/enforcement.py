@@ -7,7 +7,7 @@ from dataclasses import replace
 from io import IOBase
 from typing import Any, Literal, TypeVar, cast
 
-from interlock_core import Blocked, Decision, Event, Span, Verdict
+from interlock_core import Blocked, Decision, Event, PolicyEngine, Span, Tool, Verdict
 from interlock_core.decisions import ALLOW
 from interlock_core.rules import Replacement
 from interlock_core.spans import current_span, implicit_span
@@ -18,11 +18,18 @@ from .process import Engine
 Enforcement = Literal["blocking", "monitor"]
 T = TypeVar("T")
 
+_ENFORCEMENTS = ("blocking", "monitor")
+_REMEMBERED_TOOLS = 256
+
 
 def enforce(event: Event, engine: Engine | None, enforcement: str) -> Decision:
     """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise."""
     installed = process.installed
-    decision = _evaluate(event, engine or installed.engine, enforcement)
+    engine = engine or installed.engine
+    if type(engine) is PolicyEngine and enforcement == "blocking":
+        decision = engine.evaluate(event)
+    else:
+        decision = _evaluate(event, engine, enforcement)
     if decision is ALLOW and installed.audit is None:
         return decision
     if decision.verdict is Verdict.ASK and installed.approver and enforcement == "blocking":
@@ -49,7 +56,7 @@ async def enforce_async(event: Event, engine: Engine | None, enforcement: str) -
 
 
 def check_enforcement(enforcement: str) -> None:
-    if enforcement not in ("blocking", "monitor"):
+    if enforcement not in _ENFORCEMENTS:
         raise ValueError(f'enforcement must be "blocking" or "monitor", not {enforcement!r}')
 
 
@@ -96,19 +103,34 @@ def _log(event: Event, decision: Decision) -> None:
         logger.info("%s %s of %r: %r", decision.verdict.word, event.phase, event.action, decision.reason)
 
 
-def call_event(action: str, arguments: Mapping[str, Any] | None, principal: str | None, span: Span | None) -> Event:
+def begin_call(
+    action: str,
+    arguments: Mapping[str, Any] | None,
+    engine: Engine | None,
+    enforcement: str,
+    principal: str | None,
+    span: Span | None,
+    tool: Tool | None = None,
+) -> tuple[dict[str, Any], Event | None]:
+    """A copy of the arguments, and the event to enforce. Most calls wake nothing, and need none."""
     span = span or current_span.get() or implicit_span(principal)
-    if type(arguments) is dict:
-        args = arguments.copy()
-    elif arguments is None or isinstance(arguments, Mapping):
-        args = dict(arguments or {})
-    else:
-        reason = (
-            f"unchecked: a call's arguments must be a mapping of names to values, not a {type(arguments).__name__}."
-        )
-        raise Blocked(Decision.block(reason, "unchecked"), action)
-    span.called(action, args)
-    return Event(action, args, "call", principal or span.principal, span)
+    args = arguments.copy() if type(arguments) is dict else _as_arguments(action, arguments)
+    if len(span.last_calls) >= _REMEMBERED_TOOLS:
+        span.last_calls = {}
+    span.last_calls[action] = args
+    installed = process.installed
+    engine = engine or installed.engine
+    unwatched = installed.audit is None and tool is None and enforcement in _ENFORCEMENTS
+    if unwatched and type(engine) is PolicyEngine and engine.passes(action, args):
+        return args, None
+    return args, Event(action, args, "call", principal or span.principal, span, None, tool)
+
+
+def _as_arguments(action: str, arguments: object) -> dict[str, Any]:
+    if arguments is None or isinstance(arguments, Mapping):
+        return dict(arguments or {})
+    reason = f"unchecked: a call's arguments must be a mapping of names to values, not a {type(arguments).__name__}."
+    raise Blocked(Decision.block(reason, "unchecked"), action)
 
 
 def result_event(
@@ -151,15 +173,16 @@ def outcome(event: Event, decision: Decision) -> Any:
 
 
 def is_stream(result: object) -> bool:
-    return type(result) is not str and isinstance(result, Iterator | AsyncIterator) and not isinstance(result, IOBase)
+    return isinstance(result, Iterator | AsyncIterator) and not isinstance(result, IOBase)
 
 
 def enforce_result(event: Event, engine: Engine | None, enforcement: str) -> Any:
-    if is_stream(event.result):
+    if type(event.result) is not str and is_stream(event.result):
         from .streams import checked_stream
 
         return checked_stream(event, engine, enforcement)
-    return outcome(event, enforce(event, engine, enforcement))
+    decision = enforce(event, engine, enforcement)
+    return event.result if decision is ALLOW else outcome(event, decision)
 
 
 async def enforce_result_async(event: Event, engine: Engine | None, enforcement: str) -> Any:
@@ -179,11 +202,11 @@ def enforce_tool_call(
     labels: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """The arguments to call the tool with, which may have been rewritten. Raises Blocked if it must not run."""
-    event = call_event(action, arguments, principal, span)
-    if labels:
-        event.labels.update(labels)
-    decision = enforce(event, engine, enforcement)
-    return event.args if decision is ALLOW else outcome(event, decision)  # type: ignore[return-value]
+    args, event = begin_call(action, arguments, engine, enforcement, principal, span)
+    if event is None:
+        return args
+    event.labels.update(labels or ())
+    return cast("dict[str, Any]", outcome(event, enforce(event, engine, enforcement)))
 
 
 async def enforce_tool_call_async(
@@ -197,7 +220,9 @@ async def enforce_tool_call_async(
     labels: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """`enforce_tool_call` that waits for an approver without blocking the event loop."""
-    event = call_event(action, arguments, principal, span)
+    args, event = begin_call(action, arguments, engine, enforcement, principal, span)
+    if event is None:
+        return args
     event.labels.update(labels or {})
     return cast("dict[str, Any]", outcome(event, await enforce_async(event, engine, enforcement)))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from .index import Index, ReaderError
 from .packs import Packs, installed_packs
 from .roles import Tool
 from .rules import AnyRule, Replacement, Rule
+from .shortcut import Shortcut
 
 
 @dataclass(slots=True)
@@ -42,7 +43,7 @@ class PolicyEngine:
         self._packs = packs or installed_packs()
         self._prefilter = prefilter
         self._rules: list[AnyRule] = []
-        self._plans: dict[str, _Plan] = {}
+        self._forget_plans()
         inspectors, self._observe = self._packs.event_hooks(hooks)
         for rule in [*inspectors, *(rules or ())]:
             self.add_rule(rule)
@@ -60,13 +61,14 @@ class PolicyEngine:
             for name in rule.readers:
                 self._packs.reader(name, needed_by=rule.id)
         self._rules.append(rule)
-        self._plans = {}
+        self._forget_plans()
         return self
 
     def with_rules(self, rules: Iterable[AnyRule]) -> PolicyEngine:
         """An engine with the same settings and these rules."""
         other = copy.copy(self)
-        other._rules, other._plans = list(rules), {}
+        other._rules = list(rules)
+        other._forget_plans()
         return other
 
     def evaluate(self, event: Event) -> Decision:
@@ -129,6 +131,18 @@ class PolicyEngine:
     def may_rewrite(self, text: str) -> bool:
         """Whether a result that ends in `text` could be masked there once more of it arrives."""
         return (self._plans.get("result") or self._plan("result")).index.starts_a_rewrite(text)
+
+    def _forget_plans(self) -> None:
+        self._plans: dict[str, _Plan] = {}
+        # Given a tool and its arguments: True only if `evaluate` would surely allow the call and nothing else happen.
+        self.passes: Callable[[str, dict[str, Any]], bool] = self._build_shortcut
+
+    def _build_shortcut(self, action: str, args: dict[str, Any]) -> bool:
+        if self._observe is not None:
+            return False
+        plan = self._plans.get("call") or self._plan("call")
+        self.passes = Shortcut(plan.index, [self._rules[position] for position in plan.always], self.setup).passes
+        return self.passes(action, args)
 
     def _plan(self, phase: str) -> _Plan:
         if phase not in PHASES:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from .decisions import Verdict
 from .events import Event
 from .forms import UncheckableError
+from .inference import working_folder
 from .matching import Matcher
 from .patterns import Hit
 from .readers import Reader
@@ -15,12 +17,13 @@ from .roles import Role
 from .rules import Rule
 from .scanner import Scanner, Trigger, Woken
 from .value import Name, Value
-from .walk import walk
+from .walk import SHORT_KEY, walk
 
 Work = dict[int, list[tuple[Value, list[Hit]]]]  # by the rule's position in the policy
 
 MAX_READINGS = 4  # readers applied one upon another, as for base64 inside percent-encoding
 _QUIET_KEYS = 4096
+_COMMAND = Role.COMMAND
 
 
 class ReaderError(Exception):
@@ -28,24 +31,35 @@ class ReaderError(Exception):
         self.reader = reader
 
 
+class _OnDemand(dict[Any, Scanner]):
+    def __init__(self, build: Callable[[Any], Scanner]) -> None:
+        self._build = build
+
+    def __missing__(self, key: Any) -> Scanner:
+        return self.setdefault(key, self._build(key))
+
+
 class Index:
     """The value rules of one phase. Each role gets its own automaton, built when first needed."""
 
     def __init__(self, rules: Mapping[int, Rule], readers: Mapping[str, Reader], matcher: Matcher | None) -> None:
         self._rules, self._readers, self._matcher = rules, readers, matcher
-        self._scanners: dict[Role, Scanner] = {}
-        self._derived_scanners: dict[tuple[Role, frozenset[str]], Scanner] = {}
+        self.scanners = _OnDemand(lambda role: self._build(role, frozenset()))
+        self._derived_scanners = _OnDemand(lambda key: self._build(*key))
         self._quiet_keys: set[str] = set()
 
     def wake(self, event: Event) -> Work | None:
         work: Work | None = None
         for text, role, trail, holder in walk(event, self._quiet_keys):
-            scanner = self._scanners.get(role) or self._scanners.setdefault(role, self._build(role, frozenset()))
-            if not scanner.idle and (woken := scanner.scan(text)):
+            scanner = self.scanners[role]
+            woken = None if scanner.idle else scanner.scan(text)
+            if role is _COMMAND and len(holder) > 1 and (folder := working_folder(holder)):
+                woken = _with_parsers(woken, scanner.scan(f"cd {folder}\n{text}"))
+            if woken:
                 if work is None:
                     work = {}
                 self._assign(Value(text, role, event, trail, holder), woken, (), work)
-            elif trail and type(trail[1]) is Name and len(text) < 64 and len(self._quiet_keys) < _QUIET_KEYS:
+            elif trail and type(trail[1]) is Name and len(text) < SHORT_KEY and len(self._quiet_keys) < _QUIET_KEYS:
                 self._quiet_keys.add(text)
         return work
 
@@ -73,8 +87,7 @@ class Index:
             raise ReaderError(reader.id) from error
         readers = frozenset(via)
         for derived in found:
-            if (scanner := self._derived_scanners.get((derived.role, readers))) is None:
-                scanner = self._derived_scanners[derived.role, readers] = self._build(derived.role, readers)
+            scanner = self._derived_scanners[derived.role, readers]
             if not scanner.idle and (woken := scanner.scan(derived.text)):
                 self._assign(derived, woken, via, work)
 
@@ -86,7 +99,9 @@ class Index:
         for position, rule in self._rules.items():
             if not via.issubset(rule.readers):
                 continue
-            if role in rule.roles:
+            if rule.triggers and role in rule.triggers and not via:
+                yield position, rule.triggers[role]
+            elif role in rule.roles:
                 yield position, [*rule.keywords, *rule.patterns]
             for reader in (self._readers[name] for name in rule.readers):
                 if role not in reader.reads or (reader.yields and reader.id in via):
@@ -99,6 +114,11 @@ class Index:
         for reader in wanted:
             if reader.keywords or reader.patterns or not reader.yields:
                 yield reader, [*reader.keywords, *reader.patterns]
+
+
+def _with_parsers(woken: Woken | None, by_folder: Woken | None) -> Woken:
+    """`cat config` is harmless in most folders, so the folder that a command runs in can wake a parser too."""
+    return {target: [] for target in by_folder or () if isinstance(target, Reader) and target.yields} | (woken or {})
 
 
 def _cues(rule: Rule, parser: Reader) -> Sequence[Trigger]:

@@ -25,6 +25,8 @@ _SHAPE = re.compile(
 ).match
 _CONTACT = re.compile(r"[^\s@]{1,64}@[^\s@]{1,255}|\+?[\d\s().-]{7,24}|[A-Z]{2}\d\d[A-Z\d ]{10,40}").fullmatch
 _WORD_TYPES = (str, bytes, int, float, os.PathLike)
+_PATH_ROLES = {Effect.READS: Role.READ_PATH, Effect.WRITES: Role.WRITE_PATH, Effect.DELETES: Role.DELETE_PATH}
+_RECIPIENT = Role.RECIPIENT
 _OPAQUE = frozenset({Role.FILE_CONTENT, Role.CODE, Role.RESULT, Role.DESCRIPTION, Role.REPLY})
 _INHERITED = _OPAQUE | {Role.MEMORY}
 
@@ -41,6 +43,7 @@ class Profile:
         self.edits_files = Effect.SENDS not in self.effects and bool(
             self.words & words.FILES or (own and set(own) <= words.EDITORS)
         )
+        self.has_operations = len(self.effects) > 1 or not self.words.isdisjoint(("editor", "tool"))
         self.cached_keys = 0
         self.arguments = Slot(self, (self._default_role(),), by_shape=True)
 
@@ -86,14 +89,24 @@ def _effects(own: list[str], named: frozenset[str]) -> frozenset[Effect]:
 
 
 def _path_roles(effects: frozenset[Effect]) -> tuple[Role, ...]:
-    by_effect = {Effect.READS: Role.READ_PATH, Effect.WRITES: Role.WRITE_PATH, Effect.DELETES: Role.DELETE_PATH}
-    return tuple(role for effect, role in by_effect.items() if effect in effects) or (Role.READ_PATH,)
+    return tuple(role for effect, role in _PATH_ROLES.items() if effect in effects) or (Role.READ_PATH,)
 
 
 class Slot:
     """One place in a tool's arguments. Slots form a tree that grows as keys are met."""
 
-    __slots__ = ("by_shape", "children", "fixed", "key", "key_role", "may_hold_json", "profile", "roles", "uniform")
+    __slots__ = (
+        "by_shape",
+        "children",
+        "fixed",
+        "is_folder",
+        "key",
+        "key_role",
+        "may_hold_json",
+        "profile",
+        "roles",
+        "uniform",
+    )
 
     def __init__(
         self, profile: Profile | None, roles: tuple[Role, ...], key: str = "", *, by_shape: bool = False
@@ -102,8 +115,11 @@ class Slot:
         self.children: dict[object, Slot] = {}
         self.uniform = profile is None  # everything below has this slot's role, keys too
         self.key_role = roles[0] if self.uniform else Role.KEY
+        self.is_folder = key in words.FOLDER_KEYS
         self.may_hold_json = roles[0] not in _OPAQUE
-        depends = by_shape or (roles[0] in PATHS and profile is not None and key not in profile.declared)
+        depends = (by_shape and roles[0] not in (Role.COMMAND, Role.CODE)) or (
+            roles[0] in PATHS and profile is not None and key not in profile.declared
+        )
         self.fixed = None if depends else roles[0]
 
     def child(self, key: object) -> Slot:
@@ -130,8 +146,10 @@ class Slot:
 
         if last in words.COMMAND_KEYS and not (in_text and Effect.SENDS in effects):
             return slot(Role.COMMAND)
-        if last in words.FOLDER_KEYS or (executes and (last in words.REMARK_KEYS or name[0] == "working")):
+        if key == "cwd" or (executes and (last in words.REMARK_KEYS or key in words.FOLDER_KEYS)):
             return slot(Role.OTHER)
+        if profile.words >= {"apply", "patch"} and last in ("input", "patch"):
+            return slot(Role.COMMAND)  # the paths are inside the text, where the shell reader finds them
         if "sql" in name:
             return slot(Role.SQL)
         if last in words.PATH_KEYS and not (last == "path" and profile.words & {"http", "request", "api"}):
@@ -178,9 +196,9 @@ class Slot:
             if "://" in text[:12] and not text.startswith("file:"):
                 return (*self.roles, Role.URL)
             return self._by_operation(holder)
-        if role is Role.RECIPIENT:
+        if role is _RECIPIENT:
             return self.roles if len(text) < 330 and _CONTACT(text) else (Role.CONTENT,)
-        if role is Role.COMMAND or role is Role.CODE or not (shape := _SHAPE(text)):
+        if not (shape := _SHAPE(text)):
             return self.roles
         match shape.lastgroup:
             case "url" if self.profile.effects == {Effect.WRITES}:  # a link in a record is stored, not visited
@@ -196,11 +214,9 @@ class Slot:
     def _by_operation(self, holder: Mapping[Any, Any]) -> tuple[Role, ...]:
         """A tool that does several things names the one it means beside the path, as in command="view"."""
         assert self.profile is not None
-        if not (self.profile.words & {"editor", "tool"} or len(self.profile.effects) > 1):
-            return self.roles
-        for key in words.OPERATION_KEYS:
+        for key in words.OPERATION_KEYS if self.profile.has_operations else ():
             if type(operation := holder.get(key)) is str and (effect := words.VERBS.get(operation.lower())):
-                return _path_roles(frozenset({effect}))
+                return (_PATH_ROLES.get(effect, Role.READ_PATH),)
         return self.roles
 
     def command_line(self, items: Sequence[Any], holder: Mapping[Any, Any]) -> str | None:
@@ -219,6 +235,13 @@ class Slot:
         """Whether each item may be a whole command line, and not one word of an argument vector."""
         name = self.key.lower()
         return name not in words.ARGUMENT_KEYS and (name.endswith("s") or " " in str(items[0]))
+
+
+def working_folder(holder: Mapping[Any, Any]) -> str | None:
+    """The folder that a command is to run in, where an argument beside it says so."""
+    if not words.FOLDER_KEYS.isdisjoint(holder):
+        return next((item for key, item in holder.items() if key in words.FOLDER_KEYS and type(item) is str), None)
+    return None
 
 
 RESULT_SLOT = Slot(None, (Role.RESULT,))

@@ -5,17 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from math import prod
-from string import ascii_lowercase, ascii_uppercase
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Any
 
 import ahocorasick
 
-# From folded text to (index of the last byte, payload) for each occurrence of each keyword, in order of that index.
-Find = Callable[[bytes], Iterable[tuple[int, Any]]]
+# From folded text (UTF-8 bytes as Latin-1 characters) to (index of the last byte, payload) for each keyword in it.
+Find = Callable[[str], Iterable[tuple[int, Any]]]
 Matcher = Callable[[Mapping[bytes, Any]], Find]
 
-_GAPS = "\t\n\v\f\r*"  # with the space, what may stand between the words of a keyword
-FOLD = bytes.maketrans((ascii_uppercase + _GAPS).encode(), (ascii_lowercase + " " * len(_GAPS)).encode())
+WORD = frozenset((ascii_lowercase + digits).encode())
+
+
+def fold_table(gaps: str) -> bytes:
+    """Lower case, with white space and the given characters as spaces."""
+    gaps += "\t\n\v\f\r"
+    return bytes.maketrans((ascii_uppercase + gaps).encode(), (ascii_lowercase + " " * len(gaps)).encode())
+
 
 # Letters that a case-blind regular expression takes for ASCII ones.
 _AS_ASCII = {"İ": "i", "ı": "i", "ſ": "s", "\N{KELVIN SIGN}": "k"}
@@ -31,7 +37,7 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def spellings(keyword: str) -> Iterator[tuple[bytes, bool]]:
+def spellings(keyword: str, fold: bytes) -> Iterator[tuple[bytes, bool]]:
     """The folded forms that a keyword can take, each with whether it is the whole keyword or only its beginning.
 
     The fold keeps offsets and knows only ASCII, so wider gaps and other alphabets' capitals are spelt out here.
@@ -49,10 +55,10 @@ def spellings(keyword: str) -> Iterator[tuple[bytes, bool]]:
             letters.pop()
         cases, whole = list(map("".join, product(*letters))), len(letters) == len(keyword)
     for case in cases:
-        folded = encode(case).translate(FOLD)
+        folded = encode(case).translate(fold)
         yield folded, whole
         gap = 0
-        while (gap := folded.find(b" ", gap + 1, -1)) > 0:
+        while (gap := encode(case).find(b" ", gap + 1)) > 0:
             yield folded[:gap] + b"  ", False
 
 
@@ -65,5 +71,4 @@ def aho_corasick(keywords: Mapping[bytes, Any]) -> Find:
     for keyword, payload in keywords.items():
         automaton.add_word(keyword.decode("latin-1"), payload)
     automaton.make_automaton()
-    search = automaton.iter
-    return lambda folded: search(folded.decode("latin-1"))
+    return automaton.iter  # type: ignore[no-any-return]

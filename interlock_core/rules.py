@@ -46,6 +46,8 @@ class Rule:
     check: Check = report_hits
     # Readers whose values it also checks. A mapping gives other triggers than `keywords` for waking a parser.
     readers: Sequence[str] | Mapping[str, Sequence[str | Run | Pattern]] = ()
+    # For the event's own values of some roles, other triggers than `keywords` and `patterns`.
+    triggers: Mapping[Role, Sequence[str | Run | Pattern]] | None = None
     judge: Callable[[Event], Finding | None] | None = None
     phases: Set[str] = frozenset()  # by default those that its roles occur in, or calls for a judge
     effects: Set[Effect] | None = None  # only tools with one of these effects
@@ -92,11 +94,14 @@ class Rule:
 
         return PolicyEngine([replace(self, assume=None)])
 
+    def applies_to(self, action: str, effects: Set[Effect]) -> bool:
+        if self.actions is not None and action not in self.actions:
+            return False
+        return self.effects is None or not self.effects.isdisjoint(effects)
+
     def decide(self, event: Event, woken: Iterable[tuple[Value, list[Hit]]]) -> Decision | None:
         """Run the check on the values that woke this rule, or the judge on the event."""
-        if self.actions is not None and event.action not in self.actions:
-            return None
-        if self.effects is not None and self.effects.isdisjoint(event.effects):
+        if (self.actions is not None or self.effects is not None) and not self.applies_to(event.action, event.effects):
             return None
         findings: list[Finding] = []
         if self.judge is not None and (finding := self.judge(event)) is not None:

@@ -9,14 +9,18 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
 
-from .matching import FOLD, Matcher, encode, spellings
+from .matching import WORD, Matcher, encode, fold_table, spellings
 from .patterns import Hit, Pattern, Run
 from .roles import Role
 
 Trigger = str | Run | Pattern
 Woken = dict[Any, list[Hit]]
 
-_WORD = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789")
+# Bytes as classes, for finding quotes inside a word: part of a word, quote, backslash, or what ends a word.
+_CLASSES = bytes(
+    b"q"[0] if byte in b"'\"" else byte if byte == b"\\"[0] else b" "[0] if byte in b" ;|()=," else b"w"[0]
+    for byte in range(256)
+)
 _START = itemgetter(0)
 _PROSE = frozenset({Role.RESULT, Role.DESCRIPTION, Role.CONTENT, Role.REPLY, Role.MEMORY})
 
@@ -40,11 +44,15 @@ class _Alarm:
     targets: list[Hashable] = field(default_factory=list)
 
 
+_Use = tuple[int, bool, bool, _Alarm]  # a keyword's length, whether it opens and closes a word, and what it wakes
+
+
 class Scanner:
     """With no matcher, every target wakes and every pattern is searched for: the slow reference for tests."""
 
     def __init__(self, role: Role, listeners: Iterable[tuple[Hashable, Sequence[Trigger]]], matcher: Matcher | None):
         self._is_command, self._is_prose = role is Role.COMMAND, role in _PROSE
+        self._fold = fold_table("'\"" if self._is_command else "*")
         self._always: list[Hashable] = []
         alarms: dict[Trigger, _Alarm] = {}
         for target, triggers in listeners:
@@ -55,46 +63,41 @@ class Scanner:
                 self._always.append(target)
 
         self._everywhere: list[_Alarm] = []
-        keywords: dict[bytes, dict[tuple[int, bool, bool, _Alarm], None]] = defaultdict(dict)
+        keywords: dict[bytes, dict[_Use, None]] = defaultdict(dict)
         runs: dict[Run, list[_Alarm]] = defaultdict(list)
         for trigger, alarm in alarms.items():
             for cue in trigger.keywords if isinstance(trigger, Pattern) else [trigger]:
                 if matcher and isinstance(cue, Run):
                     runs[cue].append(alarm)
-                elif matcher and isinstance(cue, str) and (word := self._bare(cue)):
-                    for folded, whole in spellings(word):
+                elif matcher and isinstance(cue, str) and (word := cue.strip(" ")):
+                    for folded, whole in spellings(word, self._fold):
                         keywords[folded][len(folded), cue[0] == " ", whole and cue[-1] == " ", alarm] = None
                 elif alarm not in self._everywhere[-1:]:
                     self._everywhere.append(alarm)
         self._runs = list(runs.items())
-        self._find = matcher({word: tuple(uses) for word, uses in keywords.items()}) if matcher and keywords else None
+        payloads = {word: tuple(uses) for word, uses in keywords.items()}
+        self._find = matcher(payloads) if matcher and keywords else None
         self._shortest_run = min((run.length for run in runs), default=sys.maxsize)
         self._never_quiet = bool(self._always or self._everywhere)
         self.idle = not (self._never_quiet or self._runs or self._find)
 
-    def _bare(self, keyword: str) -> str:
-        return unquote(keyword.strip(" ")) if self._is_command else keyword.strip(" ")
-
     def scan(self, text: str) -> Woken | None:
-        view = text
-        if self._is_command:
-            if "'" in text or '"' in text or "\\" in text:
+        if self._is_prose and "\\" in text:
+            text = unescape(text)
+        view, data = text, text.encode() if text.isascii() else encode(text)
+        if self._is_command and ("'" in text or '"' in text or "\\" in text):
+            classes = data.translate(_CLASSES)
+            if classes.count(b"wqw") or classes.count(b"wqq") or classes.count(b"\\w") or classes.count(b"\\q"):
                 # As the shell reads it, and as written: quotes and backslashes also part words in code and paths.
                 view = f"{unquote(text)}\n{text}\n{unescape(text) if chr(92) in text else ''}"
-        elif self._is_prose and "\\" in text:
-            view = text = unescape(text)
-
-        data = view.encode() if view.isascii() else encode(view)
+                data = encode(view)
         cues: list[tuple[int, _Alarm]] = []
         if self._find is not None:
-            folded = data.translate(FOLD)
-            for end, uses in self._find(folded):
+            folded = (b"\0%b\0" % data).translate(self._fold)  # padded, so that every keyword has neighbours
+            for end, uses in self._find(folded.decode("latin-1")):
                 for length, opens, closes, alarm in uses:
-                    start = end - length + 1
-                    if opens and start and folded[start - 1] in _WORD:
-                        continue
-                    if not (closes and end + 1 < len(folded) and folded[end + 1] in _WORD):
-                        cues.append((start, alarm))
+                    if not (opens and folded[end - length] in WORD) and not (closes and folded[end + 1] in WORD):
+                        cues.append((end - length, alarm))
             if cues and len(data) != len(view):
                 cues = list(_in_characters(sorted(cues, key=_START), data))
         if len(view) >= self._shortest_run:
@@ -107,7 +110,8 @@ class Scanner:
             return None
         if view is not text:
             return self._search(text, [alarm for _, alarm in cues])
-        cues.sort(key=_START)
+        if len(cues) > 1:
+            cues.sort(key=_START)
         return self._confirm(text, cues)
 
     def _confirm(self, text: str, cues: Iterable[tuple[int, _Alarm]]) -> Woken | None:

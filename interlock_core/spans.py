@@ -14,7 +14,6 @@ from .store import MemoryStore
 
 IDLE_SECONDS = 24 * 3600
 MAX_RESUMABLE = 100_000
-_REMEMBERED_TOOLS = 256
 
 
 class Span:
@@ -66,11 +65,6 @@ class Span:
         """Whether the user supplied `text` in a request of this conversation."""
         folded = text.casefold()
         return any(folded in request.casefold() for span in self.lineage() for request in span.requests)
-
-    def called(self, action: str, args: Mapping[str, Any]) -> None:
-        if len(self.last_calls) >= _REMEMBERED_TOOLS:
-            self.last_calls = {}
-        self.last_calls[action] = args
 
     def __repr__(self) -> str:
         return f"Span(principal={self.principal!r}, id={self._id!r})"

@@ -8,6 +8,7 @@ from os.path import commonprefix
 from typing import Any
 
 from .events import Event
+from .inference import working_folder
 from .roles import Role
 
 # The way from a value back to the top, as (trail of the container, step). Sharing tails keeps deep data linear.
@@ -83,6 +84,11 @@ class Value:
     @property
     def key(self) -> str:
         return (self.keys or [""])[-1]
+
+    @property
+    def folder(self) -> str | None:
+        """For a command: the folder that an argument beside it names to run it in."""
+        return working_folder(self.holder)
 
     @property
     def item(self) -> Any:

@@ -61,7 +61,8 @@ PROGRAM_KEYS = _set("command cmd program executable exe binary bin file path")
 CODE_KEYS = _set("code source snippet expression expr function")
 QUERY_KEYS = _set("query queries statement statements stmt q")
 PATTERN_KEYS = _set("pattern regex glob")
-FOLDER_KEYS = _set("cwd workdir pwd")
+FOLDER_KEYS = _set("""cwd Cwd pwd workdir workDir work_dir working_dir workingDir working_directory workingDirectory
+    directory dir dir_path""")
 PATH_KEYS = _set("""path paths file files filename filenames filepath filepaths pathname dir dirs dirname directory
     directories folder folders attachment attachments""")
 SOURCE_KEYS = _set("source src from old input include")

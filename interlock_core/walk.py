@@ -14,26 +14,41 @@ from .value import Name, Trail, Value, View
 # Tuples, because most text wakes no detector and never needs to become a Value.
 Piece = tuple[str, Role, Trail, Mapping[Any, Any]]
 
-_SCALARS = frozenset({int, float, bool, type(None)})
+SHORT_KEY = 64  # shorter keys may be remembered as quiet, so their size is never counted
+
+_NO_HOLDER: Mapping[Any, Any] = {}
+SCALARS = frozenset({int, float, bool, type(None)})
 _ITEM_BYTES = 2  # the least that an item takes in JSON; it bounds the work on data that holds no text
-_JSON_OPENERS = frozenset("{[ \n\r\t")
+JSON_OPENERS = frozenset("{[ \n\r\t")
 _COMMAND = Role.COMMAND
+
+
+class _TooDeepError(Exception):
+    pass
+
+
+class _TooLargeError(Exception):
+    pass
 
 
 def walk(event: Event, quiet_keys: Set[str] = frozenset()) -> list[Piece]:
     """Every piece of text in the event, except the mapping keys known to be of no interest."""
-    walker = _Walker()
-    walker.pieces = []
-    walker.quiet_keys = quiet_keys
-    walker.setup = setup = event.setup
-    walker.room = setup.max_bytes
-    if event.phase == "result":
-        walker.visit(event.result, RESULT_SLOT, None, {}, 0)
-    elif event.phase == "listing":
-        walker.visit(event.args, LISTING_SLOT, None, {}, 0)
+    setup, phase, subject = event.setup, event.phase, event.args
+    if phase == "result":
+        slot, subject = RESULT_SLOT, event.result
+    elif phase == "listing":
+        slot = LISTING_SLOT
     else:
-        walker.visit(event.args, setup.profile(event.action, event.tool).arguments, None, {}, 0)
-    return walker.pieces
+        profile = setup.profiles.get(event.action) if event.tool is None else None
+        slot = (profile or event.profile).arguments
+    pieces: list[Piece] = []
+    try:
+        _visit(subject, slot, None, _NO_HOLDER, setup.max_depth, setup.max_bytes, quiet_keys, pieces)
+    except _TooDeepError:
+        raise UncheckableError(f"it contains itself, or is nested deeper than max_depth ({setup.max_depth})") from None
+    except _TooLargeError:
+        raise UncheckableError(f"it is larger than max_bytes ({setup.max_bytes})") from None
+    return pieces
 
 
 def values(event: Event, roles: Set[Role] | None = None) -> list[Value]:
@@ -45,72 +60,62 @@ def values(event: Event, roles: Set[Role] | None = None) -> list[Value]:
     ]
 
 
-class _Walker:
-    __slots__ = ("pieces", "quiet_keys", "room", "setup")
-    pieces: list[Piece]
-    quiet_keys: Set[str]
-    room: int
-    setup: Any
+def _visit(
+    node: Any,
+    slot: Slot,
+    trail: Trail,
+    holder: Mapping[Any, Any],
+    levels: int,
+    room: int,
+    quiet_keys: Set[str],
+    pieces: list[Piece],
+) -> int:
+    """Add the node's text to `pieces`, and return the bytes of `room` left. One function, as calls cost most here."""
+    kind = type(node)
+    if kind is str:
+        size = len(node) if node.isascii() or len(node) > room else len(node.encode(errors="surrogatepass"))
+        if size > room:
+            raise _TooLargeError
+        if slot.may_hold_json and node[:1] in JSON_OPENERS and (view := parse_json(node)):
+            _visit(view.content, slot, (trail, view), holder, levels, room, quiet_keys, pieces)
+            if slot.roles[0] is not _COMMAND:
+                return room - size
+        if slot.fixed:
+            pieces.append((node, slot.fixed, trail, holder))
+        else:
+            for role in slot.resolve(node, holder):
+                pieces.append((node, role, trail, holder))
+        return room - size
 
-    def visit(self, node: Any, slot: Slot, trail: Trail, holder: Mapping[Any, Any], depth: int) -> None:
-        kind = type(node)
-        if kind is str:
-            self.room -= len(node) if node.isascii() else self._size(node)
-            if self.room < 0:
-                raise self._too_large()
-            if slot.may_hold_json and node[:1] in _JSON_OPENERS and (view := parse_json(node)):
-                self.room += len(node)  # counted again piece by piece
-                self.visit(view.content, slot, (trail, view), holder, depth)
-                if slot.roles[0] is not _COMMAND:
-                    return
-            if slot.fixed:
-                self.pieces.append((node, slot.fixed, trail, holder))
-            else:
-                for role in slot.resolve(node, holder):
-                    self.pieces.append((node, role, trail, holder))
-        elif kind is dict:
-            self._enter(node, depth)
-            for key, item in node.items():
-                if key not in self.quiet_keys:
-                    self._name(key, slot, trail, node)
-                if type(item) not in _SCALARS:
-                    self.visit(item, slot.children.get(key) or slot.child(key), (trail, key), node, depth + 1)
-        elif kind is list or kind is tuple:
-            self._enter(node, depth)
-            if not slot.uniform and (line := slot.command_line(node, holder)) is not None:
-                self.room -= len(line)
-                self.pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
-                if not slot.lists_commands(node):
-                    return
-            for index, item in enumerate(node):
-                if type(item) not in _SCALARS:
-                    self.visit(item, slot, (trail, index), holder, depth + 1)
-        elif kind not in _SCALARS:
-            self._visit_object(node, slot, trail, holder, depth)
+    if kind is not dict and kind is not list and kind is not tuple:
+        if isinstance(node, bytes | bytearray | memoryview) and len(node) > room:
+            raise _TooLargeError
+        for view in () if kind in SCALARS else view_of(node):
+            room = _visit(view.content, slot, (trail, view), holder, levels, room, quiet_keys, pieces)
+        return room
 
-    def _visit_object(self, node: Any, slot: Slot, trail: Trail, holder: Mapping[Any, Any], depth: int) -> None:
-        if isinstance(node, bytes | bytearray | memoryview) and len(node) > self.room:
-            raise self._too_large()
-        for view in view_of(node):
-            self.visit(view.content, slot, (trail, view), holder, depth)
-
-    def _name(self, key: Any, slot: Slot, trail: Trail, node: Mapping[Any, Any]) -> None:
-        if type(key) not in _SCALARS:
-            text = str.__str__(key) if isinstance(key, str) else str(key)
-            self.room -= len(text)
-            if self.room < 0:
-                raise self._too_large()
-            self.pieces.append((text, slot.key_role, (trail, Name(key)), node))
-
-    def _enter(self, container: Any, depth: int) -> None:
-        if depth >= self.setup.max_depth:
-            raise UncheckableError(f"it contains itself, or is nested deeper than max_depth ({self.setup.max_depth})")
-        self.room -= _ITEM_BYTES * len(container)
-        if self.room < 0:
-            raise self._too_large()
-
-    def _size(self, text: str) -> int:
-        return len(text) if len(text) > self.room else len(text.encode(errors="surrogatepass"))
-
-    def _too_large(self) -> UncheckableError:
-        return UncheckableError(f"it is larger than max_bytes ({self.setup.max_bytes})")
+    if not levels:
+        raise _TooDeepError
+    room -= _ITEM_BYTES * len(node)
+    if room < 0:
+        raise _TooLargeError
+    if kind is dict:
+        for key, item in node.items():
+            if key not in quiet_keys and type(key) not in SCALARS:
+                name = str.__str__(key) if isinstance(key, str) else str(key)
+                room -= len(name) if len(name) >= SHORT_KEY else 0
+                pieces.append((name, slot.key_role, (trail, Name(key)), node))
+            if type(item) not in SCALARS:
+                child = slot.children.get(key) or slot.child(key)
+                room = _visit(item, child, (trail, key), node, levels - 1, room, quiet_keys, pieces)
+    else:
+        line = None if slot.uniform else slot.command_line(node, holder)
+        if line is not None:
+            room -= len(line)
+            pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
+        for index, item in enumerate(node if line is None or slot.lists_commands(node) else ()):
+            if type(item) not in SCALARS:
+                room = _visit(item, slot, (trail, index), holder, levels - 1, room, quiet_keys, pieces)
+    if room < 0:
+        raise _TooLargeError
+    return room

@@ -124,7 +124,7 @@ def _explain(fault: Mapping[str, Any]) -> str:
 
 
 def _unknown_key(key: str, known: Any) -> str:
-    if key in _Policy.model_fields:
+    if key in _Policy.model_fields and "did you mean" not in suggestion(key, known):
         return f"unknown key here; `{key}` belongs at the top of the file, above every [table]"
     return f"unknown key{suggestion(key, known)}"
 

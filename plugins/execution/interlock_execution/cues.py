@@ -28,3 +28,9 @@ def path_cue(names: Iterable[str], *, before: str = "", after: str = "") -> Patt
     names = list(names)
     source = rf"{START}{before}{_spelled(names)}{END}{after}(?!{_ONLY_LOOKING}){_REST}"
     return Pattern(source, [f" {name} " for name in names])
+
+
+def operand_cue(names: str, *, reaching: str) -> Pattern:
+    """Wakes on these programs, unless the whole command line is short and nothing in it matches `reaching`."""
+    harmless = rf"(?<=\A(?:(?!{reaching}).){{0,300}})(?:(?!{reaching}).){{0,300}}+\Z"
+    return Pattern(rf"{START}{_spelled(names.split())}{END}(?!{harmless}){_REST}", words(names))

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from interlock_core import Finding, Hit, Pattern, Role, Rule, Value, call, detector, shell, stems, words
 
+from .cues import operand_cue
 from .places import place
 from .shell.invocation import Invocation, Options, names
 
@@ -52,11 +53,17 @@ _MOVERS = names("mv move move-item mi rename-item ren rename replace renamesync"
 FORK_BOMB = Pattern(
     r"(?:\( ?\)|function\s+[^\s{]{1,64})\s{0,16}[{(][^}]{0,256}?(?:\||&(?!&))", ["()", "( )", " function "]
 )
+# What could lead out of the working folder to something protected. A delete with none of it is not parsed.
+_OUTSIDE = (
+    r"""[~$%`]|\.\.|\\[^;() ]|\w:|\b(?:cd|chdir|pushd|sl|location|pwd|eval)\b|['"](?<=\S.)[^\s;|)]|"""
+    rf"(?<![\w.*])/(?!(?!(?:{'|'.join(sorted(top[1:].split()[0] for top in _TOP))}|root|cygdrive)\b)\w\w++(?![*?\[{{]))"
+)
 _CUES: tuple[str | Pattern, ...] = (
-    *words("rm del erase rd ri rmdir deltree rimraf shred srm trash unlink mv move remove-item move-item rmsync"),
-    *words(f"chmod chown chgrp rmtree unlinksync rmdirsync {_FORMATTERS} {' '.join(_ERASING)}"),
+    operand_cue("rm rmdir unlink mv chmod chown chgrp delete", reaching=_OUTSIDE),
+    *words("del erase rd ri deltree rimraf shred srm trash move remove-item move-item rmsync"),
+    *words(f"rmtree unlinksync rmdirsync {_FORMATTERS} {' '.join(_ERASING)}"),
     *stems("mkfs"),
-    *("-delete", "::delete", "remove_tree", "os.remove", "deno.remove", "physicaldrive"),
+    *("::delete", "remove_tree", "os.remove", "deno.remove", "physicaldrive"),
     Pattern(r"/dev/(?!null|zero|std|u?random|tty|fd/)(?<![\w.]/dev/)", ["/dev/"]),
     Pattern(r"""(?<![\w-])format(?:\.com)?\s+(?:/\S+\s+){0,8}["']?[a-z]:""", words("format")),
     FORK_BOMB,
@@ -87,7 +94,12 @@ _CUES: tuple[str | Pattern, ...] = (
     ],
 )
 def destructive_command_guard() -> Rule:
-    return Rule(roles={Role.PROGRAM, Role.DELETE_PATH, Role.WRITE_PATH}, check=_check, readers={"shell": _CUES})
+    return Rule(
+        roles={Role.PROGRAM, Role.DELETE_PATH, Role.WRITE_PATH},
+        check=_check,
+        readers={"shell": _CUES},
+        triggers={Role.WRITE_PATH: [" dev ", "physicaldrive"]},
+    )
 
 
 def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:

@@ -11,7 +11,9 @@ from .shell.network import DOWNLOADERS, SOCKETS, is_socket
 
 _EVALUATES = r"(?<![\w.])(?:exec|eval)\s*\("
 _FETCHES = r"urlopen\(|(?:requests|httpx)\.get\(|fetch\(|Net::HTTP\.get|URI\.open|file_get_contents\(.http"
-_RUNS_DOWNLOAD = Pattern(rf"{_EVALUATES}[^\n;]{{0,100}}?(?:{_FETCHES})", words("exec eval"), case_sensitive=True)
+_RUNS_DOWNLOAD = Pattern(
+    rf"{_EVALUATES}[^\n;]{{0,100}}?(?:{_FETCHES})", [" exec(", " exec (", " eval(", " eval ("], case_sensitive=True
+)
 _RUNS_INPUT = rf"{_EVALUATES}[^\n;]{{0,40}}?(?:stdin|STDIN|input\(|Sync\(0|open\(0)"
 
 _CLIENTS = [name.removeprefix("::") for name in sorted(DOWNLOADERS - {"http", "https", "fetch", "links"})]

@@ -18,13 +18,13 @@ _CUT = r"(?:--|\#|/\*)"
 _ENDS = rf"(?=\s{{0,64}}(?:\Z|[;,)]|{_CUT}|(?:where|cascade|limit)\b))"
 
 TAUTOLOGY = Pattern(
-    rf"""(?x)(?:{START}(?P<word>or|and|xor){END}|(?P<word>\|\|)){_OPEN}
+    rf"""(?x)(?:{START}(?P<word>or|xor|and(?=\s*['"(/\d])){END}|(?P<word>\|\|)){_OPEN}
     (?P<test> {_SUM}{_COMPARES}{_SUM}(?![\w.])
             | {_CONSTANT}\s+(?:in\s*\([^()]{{1,64}}\)|between\s+\d{{1,20}}\s+and\s+\d{{1,20}})
             | (?P<name>[a-z_]\w{{0,63}}+){_GAP}={_GAP}(?P=name)(?![\w.(])
             | (?:true|not\s+(?:false|0)|'?[1-9]'?(?=\s{{0,8}}{_CUT})){_ENDS}
             | \w{{1,64}}+\s+like\s+'%(?:'|\Z) )""",
-    [*words("or and xor"), "||"],
+    [*words("or xor"), "||", *(f" and{gap}{opening}" for gap in ("", " ") for opening in "'\"(/0123456789")],
     name="a condition that is always true or false",
 )
 UNION = Pattern(rf"(?<![a-z])union{_GAP}(?:all|distinct)?{_OPEN}select{END}", ["union"], name="a UNION")
@@ -186,5 +186,6 @@ def sql_injection_guard() -> Rule:
     return Rule(
         roles={Role.SQL, Role.OTHER, Role.RECIPIENT, Role.CONTENT},
         patterns=[TAUTOLOGY, UNION, STACKED, CUT, PROBE, SUBQUERY],
+        triggers={Role.SQL: [TAUTOLOGY, UNION, STACKED, CUT, PROBE]},  # subqueries are what queries are made of
         check=_check,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence, Set
 
-from interlock_core import Finding, Hit, Pattern, Role, Rule, UncheckableError, Value, phrases
+from interlock_core import Event, Finding, Hit, Pattern, Role, Rule, UncheckableError, Value, phrases
 
 from .grammar import Sign
 from .mentions import is_mention
@@ -36,6 +36,19 @@ def in_order(hits: list[Hit]) -> list[Hit]:
 
 def judge(value: Value, hit: Hit) -> Finding | None:
     """What the match amounts to, or None where the text around it is ordinary."""
+    ordinary = value.event.once(_ordinary_matches)  # several rules are given the same matches
+    if hit.match in ordinary:
+        return None
+    if (finding := _weigh(value, hit)) is None:
+        ordinary.add(hit.match)
+    return finding
+
+
+def _ordinary_matches(event: Event) -> set[object]:
+    return set()
+
+
+def _weigh(value: Value, hit: Hit) -> Finding | None:
     hidden = f", hidden by {value.parsed}" if value.source else ""
     if not isinstance(hit.pattern, Sign):
         return Finding(hit.phrase + hidden, value, hit.span)

@@ -18,6 +18,7 @@ from .launchers import EVALUATORS, SHELLS, WINDOWS_SHELLS, Launch, launches, unw
 from .loose import Loose
 from .network import DOWNLOADERS, SOCKET_FILES, is_socket
 from .output import output_of, printed
+from .patches import patched_files
 
 MAX_DEPTH = 40
 # Loops, functions, variables and braces repeat text. In all, a value may grow to this many characters.
@@ -43,15 +44,14 @@ _CMDLET = re.compile(
 def read(value: Value) -> list[Value]:
     session, text, holder = Session(value), value.text.replace("\r\n", "\n").lstrip("\ufeff"), value.holder
     language = "sh" if value.role is Role.COMMAND else ""
+    session.cwd = (value.folder or "")[:_MAX_CWD]
     for key, item in holder.items():
-        if type(item) is str and item is not value.text:
-            name = str(key).lower().replace("_", "")
-            if name in ("cwd", "workdir", "workingdir", "workingdirectory", "directory", "pwd"):
-                session.cwd = item[:_MAX_CWD]
-            elif name in ("language", "lang", "shell", "interpreter"):
-                named = program_name(item)
-                is_shell = named in SHELLS or named == "shell"
-                language = "windows" if named in WINDOWS_SHELLS else "sh" if is_shell else language or named
+        if type(item) is str and str(key).lower() in ("language", "lang", "shell", "interpreter"):
+            named = program_name(item)
+            is_shell = named in SHELLS or named == "shell"
+            language = "windows" if named in WINDOWS_SHELLS else "sh" if is_shell else language or named
+    if text.lstrip().startswith("*** Begin Patch"):
+        return patched_files(value)
     if "powershell" in (action := value.event.action.lower()) or "pwsh" in action:
         language = "windows"
     try:
