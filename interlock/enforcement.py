@@ -18,7 +18,6 @@ from .process import Engine
 Enforcement = Literal["blocking", "monitor"]
 T = TypeVar("T")
 
-_ENFORCEMENTS = ("blocking", "monitor")
 _REMEMBERED_TOOLS = 256
 
 
@@ -56,7 +55,7 @@ async def enforce_async(event: Event, engine: Engine | None, enforcement: str) -
 
 
 def check_enforcement(enforcement: str) -> None:
-    if enforcement not in _ENFORCEMENTS:
+    if enforcement not in ("blocking", "monitor"):
         raise ValueError(f'enforcement must be "blocking" or "monitor", not {enforcement!r}')
 
 
@@ -120,8 +119,9 @@ def begin_call(
     span.last_calls[action] = args
     installed = process.installed
     engine = engine or installed.engine
-    unwatched = installed.audit is None and tool is None and enforcement in _ENFORCEMENTS
-    if unwatched and type(engine) is PolicyEngine and engine.passes(action, args):
+    if type(engine) is PolicyEngine and installed.audit is None and not tool and engine.passes(action, args):
+        if enforcement != "blocking":
+            check_enforcement(enforcement)
         return args, None
     return args, Event(action, args, "call", principal or span.principal, span, None, tool)
 

@@ -23,6 +23,7 @@ _SHAPE = re.compile(
              | (?P<contact> (?:[^@\n<]{0,80}<)?[^\s@]{1,64}@[^\s@]{1,255}\s*$ ) )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 ).match
+_SQL_OPENINGS = frozenset({"se", "in", "de", "up", "dr", "tr", "al", "gr", "wi", "--"})
 _CONTACT = re.compile(r"[^\s@]{1,64}@[^\s@]{1,255}|\+?[\d\s().-]{7,24}|[A-Z]{2}\d\d[A-Z\d ]{10,40}").fullmatch
 _WORD_TYPES = (str, bytes, int, float, os.PathLike)
 _PATH_ROLES = {Effect.READS: Role.READ_PATH, Effect.WRITES: Role.WRITE_PATH, Effect.DELETES: Role.DELETE_PATH}
@@ -198,7 +199,8 @@ class Slot:
             return self._by_operation(holder)
         if role is _RECIPIENT:
             return self.roles if len(text) < 330 and _CONTACT(text) else (Role.CONTENT,)
-        if not (shape := _SHAPE(text)):
+        has_marks = "/" in text or ":" in text or "@" in text or "\\" in text
+        if not (has_marks or text.lstrip()[:2].lower() in _SQL_OPENINGS) or not (shape := _SHAPE(text)):
             return self.roles
         match shape.lastgroup:
             case "url" if self.profile.effects == {Effect.WRITES}:  # a link in a record is stored, not visited

@@ -66,7 +66,7 @@ def aho_corasick(keywords: Mapping[bytes, Any]) -> Find:
     automaton = ahocorasick.Automaton()
     # A node's children are searched in the order they were added, and most of the time is spent at the root.
     # No UTF-8 text holds the byte FF, so these words only put the commonest characters first.
-    for byte in _COMMONEST:
+    for byte in _COMMONEST if len({keyword[0] for keyword in keywords}) > len(_COMMONEST) else b"":
         automaton.add_word(f"{chr(byte)}\xff", ())
     for keyword, payload in keywords.items():
         automaton.add_word(keyword.decode("latin-1"), payload)

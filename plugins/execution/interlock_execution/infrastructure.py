@@ -132,5 +132,5 @@ def infrastructure_guard() -> Rule:
         roles={Role.PROGRAM, Role.SQL},
         keywords=[*words(" ".join(_BY_PROGRAM)), *_SQL_WORDS],
         check=_check,
-        readers={"shell": [*rare, *common, *_SQL_WORDS]},
+        readers={"shell": [*rare, *common, " drop ", " truncate ", " delete from "]},
     )

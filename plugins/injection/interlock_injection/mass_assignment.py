@@ -23,7 +23,7 @@ _HIGH_RANK = (
 _FILE_MODE = r"(?:0o?)?[0-7]{3,4}|[-dl]?[-rwxst]{9}|[ugoa]*[-+=][rwx]+"
 _UNSET = ("", "0", "false", "no", "off", "none", "null")
 
-_STEMS = ("admin", "super", "sudo", "staff", "root", "role", "permission", "privilege")
+_STEMS = ("admin", "super", "sudo", "staff", "isroot", "is_root", "is-root", "role", "permission", "privilege")
 _PAIRS = [f"{a}{gap}{b}" for a in ("user", "account", "access") for b in ("type", "level") for gap in ("", "_", "-")]
 # A field's name that fills the whole text, or stands before "=" in a form.
 FIELD = Pattern(

@@ -33,8 +33,7 @@ class Cue:
 
 def says(phrase: str, text: str) -> bool:
     """Whether the text holds the phrase, which is written in lower case except within `(?-i:...)`."""
-    pattern = _compiled(phrase)
-    return pattern.search(text if pattern.flags & re.IGNORECASE else text.lower()) is not None
+    return _compiled(phrase).search(text if "(?-i:" in phrase else text.lower()) is not None
 
 
 @cache

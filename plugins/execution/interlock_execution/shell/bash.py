@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 _BARE = r"(?:[\w./@:=+~*?\[\]-]|\{\})++"
 _QUOTED = r"""'[^']*+'|"[^"$`\\%]*+\""""
 _PLAIN = re.compile(_BARE).fullmatch
-_ONE_COMMAND = re.compile(rf"(?:(?:{_BARE}|{_QUOTED})(?: ++|\Z))*+").fullmatch
-_WORDS_OF = re.compile(f"({_BARE})|({_QUOTED})").findall
+_COMMAND = rf"(?:(?:{_BARE}|{_QUOTED}|\\;)(?: ++|(?=[;|&])|\Z))*+"
+_ONE_COMMAND = re.compile(_COMMAND).fullmatch
+_PIPELINES = re.compile(rf"{_COMMAND}(?:(?:\|\|?|&&|;) *+{_COMMAND})*+").fullmatch
+_WORDS_OF = re.compile(rf"({_BARE})|({_QUOTED})|\\(;)|(\|\|?|&&|;|\Z)").findall
 # The grammar's time grows faster than the text on long pipelines and on errors, so large scripts are read loosely.
 _MAX_PARSED = 8192
 _REDIRECTS = names("file_redirect heredoc_redirect herestring_redirect")
@@ -44,7 +46,7 @@ class Bash(Loose):
     root: Node | None = None
 
     def read(self, stdin: Sequence[Invocation]) -> list[Invocation]:
-        if _ONE_COMMAND(self.text):
+        if _PIPELINES(self.text):
             return self._literal(self.text, stdin)
         if len(self.text) <= _MAX_PARSED:
             root = _parser().parse(self.text.encode("ascii", "replace")).root_node  # one byte for each character
@@ -100,9 +102,18 @@ class Bash(Loose):
         return printers
 
     def _literal(self, line: str, stdin: Sequence[Invocation]) -> list[Invocation]:
-        if "'" in line or '"' in line:
-            return self.session.run([plain or quoted[1:-1] for plain, quoted in _WORDS_OF(line)], stdin)
-        return self.session.run(line.split(), stdin)
+        printers: list[Invocation] = []
+        words: list[str] = []
+        piped = stdin
+        for plain, quoted, escaped, separator in _WORDS_OF(line):
+            if plain or quoted or escaped:
+                words.append(plain or escaped or quoted[1:-1])
+            elif separator == "|":
+                piped, words = self.session.run(words, piped), []
+            else:
+                printers += self.session.run(words, piped)
+                piped, words = stdin, []
+        return printers
 
     def _compound(self, node: Node, stdin: Sequence[Invocation]) -> list[Invocation]:
         session, kind, children = self.session, node.type, node.named_children
