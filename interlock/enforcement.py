@@ -112,7 +112,7 @@ def begin_call(
     tool: Tool | None = None,
 ) -> tuple[dict[str, Any], Event | None]:
     """A copy of the arguments, and the event to enforce. Most calls wake nothing, and need none."""
-    span = span or current_span.get() or implicit_span(principal)
+    span = (current_span.get() or implicit_span(principal)) if span is None else _given(span)
     args = arguments.copy() if type(arguments) is dict else _as_arguments(action, arguments)
     if len(span.last_calls) >= _REMEMBERED_TOOLS:
         span.last_calls = {}
@@ -126,6 +126,12 @@ def begin_call(
     return args, Event(action, args, "call", principal or span.principal, span, None, tool)
 
 
+def _given(span: object) -> Span:
+    if not isinstance(span, Span):
+        raise TypeError(f"span must be what `with interlock.span(id=...) as span` gives, not {span!r}")
+    return span
+
+
 def _as_arguments(action: str, arguments: object) -> dict[str, Any]:
     if arguments is None or isinstance(arguments, Mapping):
         return dict(arguments or {})
@@ -136,13 +142,13 @@ def _as_arguments(action: str, arguments: object) -> dict[str, Any]:
 def result_event(
     action: str, result: Any, arguments: Mapping[str, Any] | None, principal: str | None, span: Span | None
 ) -> Event:
-    span = span or current_span.get() or implicit_span(principal)
+    span = (current_span.get() or implicit_span(principal)) if span is None else _given(span)
     args = span.last_calls.get(action, {}) if arguments is None else arguments
     return Event(action, args, "result", principal or span.principal, span, result)
 
 
 def listing_events(server: str, tools: Iterable[Any], principal: str | None, span: Span | None) -> list[Event]:
-    span = span or current_span.get() or implicit_span(principal)
+    span = (current_span.get() or implicit_span(principal)) if span is None else _given(span)
     if isinstance(tools, Mapping | str):
         raise TypeError(f"tools must be a list of tools, not a {type(tools).__name__}")
     tools = list(tools)

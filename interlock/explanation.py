@@ -7,7 +7,7 @@ import json
 from dataclasses import asdict, replace
 from typing import Any
 
-from interlock_core import Decision, Event, Exemption, Finding, PolicyEngine, Rule, Span
+from interlock_core import Decision, Event, Exemption, Finding, PolicyEngine, Role, Rule, Span
 
 _MOST_EXCEPTIONS = 20
 
@@ -48,6 +48,8 @@ def _narrowest(event: Event, finding: Finding) -> Exemption:
         return Exemption(tool, host=glob.escape(finding.host))
     if finding.path:
         return Exemption(tool, path=glob.escape(finding.path))
+    if finding.value and finding.value.role in (Role.PROGRAM, Role.SQL) and len(finding.value.text) <= 200:
+        return Exemption(tool, value=glob.escape(finding.value.text))
     return Exemption(tool, (finding.value and glob.escape(".".join(finding.value.keys))) or None)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from inspect import iscoroutinefunction
 from os import PathLike
 from typing import Protocol
 
@@ -62,6 +63,8 @@ def install(
         for name, callback in ("approver", approver), ("audit", audit):
             if callback is not None and not callable(callback):
                 raise TypeError(f"{name} must be a function of an event and a decision, not {callback!r}")
+        if iscoroutinefunction(audit):
+            raise TypeError("audit must be a plain function, since decisions are also made outside any event loop")
         engine = _engine(rules, engine, preset, policy)
     except Exception as error:
         # A program that catches this error must not carry on unguarded.

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from os.path import commonprefix
 from typing import Any
 
-from interlock_core import Event, PolicyEngine
+from interlock_core import Blocked, Decision, Event, PolicyEngine, UncheckableError, values
+from interlock_core.value import Name
 
 from . import process
 from .enforcement import enforce, enforce_async, outcome
@@ -15,6 +17,7 @@ from .errors import checked_error, checked_error_async
 from .process import Engine
 
 CONTEXT = 1024  # characters of earlier chunks that each chunk is checked with
+MAX_FIELDS = 256
 MAX_PENDING = 16_384  # characters that may be held back, or be under one mask
 
 
@@ -26,6 +29,7 @@ class _Window:
         judge = engine or process.installed.engine
         self._judge = judge if isinstance(judge, PolicyEngine) and enforcement == "blocking" else None
         self._held: list[Any] = []
+        self._tails: dict[str, str] = {}  # the recent text of each field of structured chunks
         self._text: Any = None  # the window as the tool yielded it
         self._shown: Any = None  # the window as it was delivered
 
@@ -37,10 +41,37 @@ class _Window:
                 self._text = self._shown = chunk[:0]
             self._text = chunk[:0].join([self._text, chunk])  # type: ignore[list-item]
             subject = self._text
+        return self._check_of(subject)
+
+    def _check_of(self, subject: Any) -> Event:
         return replace(self._event, result=subject, labels={**self._event.labels, "chunk": True}, refunds=[])
+
+    def seams(self, chunk: Any) -> list[Event]:
+        """For a structured chunk: each text after the earlier ones of its field, as a reader would join them."""
+        if isinstance(chunk, str | bytes):
+            return []
+        seams = []
+        with suppress(UncheckableError):  # the chunk's own check reports it
+            for value in values(replace(self._event, result=chunk)):
+                if value.trail is None or not isinstance(value.trail[1], Name):
+                    tail = self._tails.get(field := value.argument, "")
+                    if len(self._tails) < MAX_FIELDS or tail:
+                        self._tails[field] = (tail + value.text)[-CONTEXT:]
+                    seams += [tail + value.text[:CONTEXT]] if tail else []
+        return [self._check_of(seams)] if seams else []
 
     def must_flush_before(self, chunk: Any) -> bool:
         return bool(self._held) and type(chunk) is not type(self._held[0])
+
+    def settle_seam(self, seam: Decision, own: Decision) -> None:
+        """Half of the text is already delivered, so a mask across a seam cannot be applied."""
+        if seam.modified_result is not None:
+            self._tails.clear()
+            if own.modified_result is None:
+                reason = (
+                    f"{seam.policy_id}: text to be masked is split across structured chunks, so the rest is withheld."
+                )
+                raise Blocked(Decision.block(reason, seam.policy_id), self._event.action)
 
     def release(self, chunk: Any, checked: Any) -> list[Any]:
         """What may be delivered now that the window has been checked, and perhaps rewritten."""
@@ -97,7 +128,10 @@ def checked_generator(source: Any, event: Event, engine: Engine | None, enforcem
             ready = window.flush() if window.must_flush_before(chunk) else []
             check = window.add(chunk)
             sent, thrown = None, None
-            for piece in ready + window.release(chunk, outcome(check, enforce(check, engine, enforcement))):
+            decision = enforce(check, engine, enforcement)
+            for seam in window.seams(chunk):
+                window.settle_seam(enforce(seam, engine, enforcement), decision)
+            for piece in ready + window.release(chunk, outcome(check, decision)):
                 try:
                     sent = yield piece
                 except Exception as error:
@@ -130,7 +164,10 @@ async def checked_async_generator(
             ready = window.flush() if window.must_flush_before(chunk) else []
             check = window.add(chunk)
             sent, thrown = None, None
-            for piece in ready + window.release(chunk, outcome(check, await enforce_async(check, engine, enforcement))):
+            decision = await enforce_async(check, engine, enforcement)
+            for seam in window.seams(chunk):
+                window.settle_seam(await enforce_async(seam, engine, enforcement), decision)
+            for piece in ready + window.release(chunk, outcome(check, decision)):
                 try:
                     sent = yield piece
                 except Exception as error:

@@ -51,12 +51,14 @@ class Exemption:
     argument: str | None = None
     path: str | None = None
     host: str | None = None
+    value: str | None = None  # for a shell command: the one program that the finding is about, with its arguments
 
     def covers(self, event: Event, finding: Finding) -> bool:
         keys = finding.value.keys if finding.value else []
         return (
             _matches(event.action, self.tool)
             and (_matches(".".join(keys), self.argument) or any(_matches(key, self.argument) for key in keys[:1]))
+            and _matches(finding.value.text if finding.value else None, self.value)
             and _matches(_tidy(finding.path), _tidy(self.path))
             and _matches(finding.host and finding.host.lower(), self.host and self.host.lower())
         )

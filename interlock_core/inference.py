@@ -45,6 +45,9 @@ class Profile:
             self.words & words.FILES or (own and set(own) <= words.EDITORS)
         )
         self.has_operations = len(self.effects) > 1 or not self.words.isdisjoint(("editor", "tool"))
+        # A tool called git or run_kubectl may be that program, and be given only what follows its name.
+        named = [word for word in own if word not in words.RUNNERS]
+        self.program = named[0] if len(named) == 1 and named[0] not in words.SHELLS | words.VERBS.keys() else None
         self.cached_keys = 0
         self.arguments = Slot(self, (self._default_role(),), by_shape=True)
 
@@ -99,8 +102,8 @@ class Slot:
     __slots__ = (
         "by_shape",
         "children",
+        "continues_command",
         "fixed",
-        "is_folder",
         "key",
         "key_role",
         "may_hold_json",
@@ -116,7 +119,9 @@ class Slot:
         self.children: dict[object, Slot] = {}
         self.uniform = profile is None  # everything below has this slot's role, keys too
         self.key_role = roles[0] if self.uniform else Role.KEY
-        self.is_folder = key in words.FOLDER_KEYS
+        self.continues_command = key in words.ARGUMENT_KEYS or bool(
+            profile and profile.program and key in words.COMMAND_KEYS
+        )
         self.may_hold_json = roles[0] not in _OPAQUE
         depends = (by_shape and roles[0] not in (Role.COMMAND, Role.CODE)) or (
             roles[0] in PATHS and profile is not None and key not in profile.declared
@@ -221,22 +226,27 @@ class Slot:
                 return (_PATH_ROLES.get(effect, Role.READ_PATH),)
         return self.roles
 
-    def command_line(self, items: Sequence[Any], holder: Mapping[Any, Any]) -> str | None:
-        """An argument vector as one command line, with the program named beside it; None if `items` is not one."""
-        is_command = self.roles[0] is Role.COMMAND
-        program = None
+    def command_line(self, items: Sequence[Any] | str, holder: Mapping[Any, Any]) -> str | None:
+        """A program's arguments as one command line, led by the program that the tool or a key beside them names."""
+        assert self.profile is not None
+        is_command, program = self.roles[0] is Role.COMMAND, None
         if self.key.lower() in words.ARGUMENT_KEYS:
             keys = words.PROGRAM_KEYS if is_command else words.COMMAND_KEYS
             program = next((item for key, item in holder.items() if key in keys and type(item) is str), None)
+        if self.continues_command:
+            program = " ".join(filter(None, [self.profile.program, program]))
+        if isinstance(items, str):
+            return f"{program} {items}" if program else None
         if not (is_command or program) or not items or not all(isinstance(item, _WORD_TYPES) for item in items):
             return None
         line = shlex.join(os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items)
         return f"{program} {line}" if program else line
 
-    def lists_commands(self, items: Sequence[Any]) -> bool:
-        """Whether each item may be a whole command line, and not one word of an argument vector."""
+    def lists_items(self, items: Sequence[Any]) -> bool:
+        """Whether the items of a command line count on their own too: they may be whole commands, or no command."""
         name = self.key.lower()
-        return name not in words.ARGUMENT_KEYS and (name.endswith("s") or " " in str(items[0]))
+        plural = name.endswith("s") and name not in words.ARGUMENT_KEYS
+        return self.roles[0] is not Role.COMMAND or plural or " " in str(items[0])
 
 
 def working_folder(holder: Mapping[Any, Any]) -> str | None:

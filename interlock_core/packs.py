@@ -7,13 +7,13 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
 
 from . import hooks
 from .decisions import Decision, PolicyError
+from .entry_points import EntryPoint, entry_points
 from .events import PHASES, Event
 from .matching import Matcher, aho_corasick
 from .readers import Reader
@@ -79,7 +79,7 @@ class Packs:
     def all(self) -> list[Pack]:
         if BUNDLED not in sys.path:
             sys.path.append(BUNDLED)  # last, so that a pack installed on its own supersedes its bundled copy
-        found = [(entry.name, entry) for entry in entry_points(group=hooks.ENTRY_POINT_GROUP)]
+        found = [(entry.name, entry) for entry in entry_points(hooks.ENTRY_POINT_GROUP)]
         sources = [*(pair for pair in found if pair[0] not in self._extra), *self._extra.items()]
         return [Pack.load(name, source) for name, source in sorted(sources, key=lambda pair: pair[0])]
 
@@ -176,5 +176,4 @@ def _only(kind: str, name: str, claims: list[tuple[Pack, T]]) -> T | None:
 
 
 def _describe(pack: Pack) -> str:
-    distribution = pack.entry_point and pack.entry_point.dist
-    return f"the pack {pack.name!r}" + (f" ({distribution.name})" if distribution else "")
+    return f"the pack {pack.name!r}" + (f" ({pack.entry_point.distribution})" if pack.entry_point else "")

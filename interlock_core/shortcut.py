@@ -10,6 +10,7 @@ from .index import Index
 from .inference import Slot
 from .roles import Role
 from .rules import AnyRule, Rule
+from .vocabulary import FOLDER_KEYS
 from .walk import JSON_OPENERS, SCALARS, SHORT_KEY
 
 _SHORT_TEXT = 4096
@@ -61,7 +62,8 @@ class Shortcut:
             return None, None
         route: _Route = None, None
         slot = self._setup.profile(action, None).arguments.child(key)
-        if not slot.is_folder and not self._index.scanners[Role.KEY].scan(key):
+        stands_alone = key not in FOLDER_KEYS and not slot.continues_command
+        if stands_alone and not self._index.scanners[Role.KEY].scan(key):
             route = (self._index.scanners[slot.fixed].scan, None) if slot.fixed else (None, slot)
         self._make_room()
         routes[key] = route

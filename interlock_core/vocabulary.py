@@ -36,6 +36,7 @@ VERBS = {verb: effect for effect, verbs in _VERBS.items() for verb in verbs.spli
 CONJUNCTIONS = _set("and or then")
 SHELLS = _set("""bash shell sh zsh powershell pwsh terminal cmd command commands subprocess ssh console cli tmux
     stdin""")
+RUNNERS = _set("run exec execute call cli command cmd tool")
 INTERPRETERS = _set("python ipython jupyter javascript js node ruby repl interpreter")
 PROGRAM_TEXT = INTERPRETERS | _set("code cell snippet eval evaluate")
 DATABASES = _set("""sql db database postgres postgresql pg mysql mariadb sqlite mssql oracle snowflake bigquery
@@ -43,7 +44,7 @@ DATABASES = _set("""sql db database postgres postgresql pg mysql mariadb sqlite 
 QUERIES = DATABASES | _set("query report search")
 FILES = _set("file files fs filesystem dir directory directories folder folders path paths notebook editor")
 EDITORS = _set("write edit editor create replace patch insert multi apply str notebook based tool")
-WEB = _set("""http https web url urls fetch browse browser crawl scrape visit navigate download request requests
+WEB = _set("""http https web url urls fetch browse browser crawl scrape visit navigate goto download request requests
     curl wget webhook api ping connect page website webpage dns lookup""")
 MESSAGES = _set("email mail sms message slack webhook http https request requests curl notification")
 MONEY = _set("money payment payments funds transaction payout")
@@ -68,7 +69,7 @@ PATH_KEYS = _set("""path paths file files filename filenames filepath filepaths 
 SOURCE_KEYS = _set("source src from old input include")
 TARGET_KEYS = _set("destination dest dst target to new output out save")
 URL_KEYS = _set("url urls uri uris href endpoint endpoints webhook")
-HOST_KEYS = _set("host hosts hostname domain server site website link links ip address target")
+HOST_KEYS = _set("host hosts hostname domain server site website link links ip address")
 RECIPIENT_KEYS = _set("to cc bcc recipient recipients receiver payee beneficiary channel participants attendees")
 CONTACT_KEYS = RECIPIENT_KEYS | _set("""email emails mail phone telephone tel mobile cell fax msisdn from sender
     contact address addresses iban account""")

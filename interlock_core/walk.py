@@ -80,6 +80,8 @@ def _visit(
             _visit(view.content, slot, (trail, view), holder, levels, room, quiet_keys, pieces)
             if slot.roles[0] is not _COMMAND:
                 return room - size
+        if slot.continues_command and trail and trail[1] == slot.key and (line := slot.command_line(node, holder)):
+            pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
         if slot.fixed:
             pieces.append((node, slot.fixed, trail, holder))
         else:
@@ -113,7 +115,7 @@ def _visit(
         if line is not None:
             room -= len(line)
             pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
-        for index, item in enumerate(node if line is None or slot.lists_commands(node) else ()):
+        for index, item in enumerate(node if line is None or slot.lists_items(node) else ()):
             if type(item) not in SCALARS:
                 room = _visit(item, slot, (trail, index), holder, levels - 1, room, quiet_keys, pieces)
     if room < 0:

@@ -1,6 +1,6 @@
 import pytest
 
-from interlock import Verdict
+from interlock import PolicyEngine, Verdict
 from interlock.testing import decide
 from interlock_core.packs import installed_packs
 
@@ -38,3 +38,9 @@ def test_fires(detector, example):
 def test_passes(detector, example, prefilter):
     decision = decide(detector, example, prefilter=prefilter)
     assert decision.verdict is Verdict.ALLOW, decision.reason
+
+
+@pytest.mark.parametrize(("detector", "example"), examples("fires"))
+def test_the_shortcut_never_passes_what_fires(detector, example):
+    engine = PolicyEngine([detector.sample()])
+    assert example.phase != "call" or not engine.passes(example.action, dict(example.args))

@@ -81,6 +81,8 @@ def _arguments(texts: list[str]) -> dict[str, Any]:
         key, equals, value = text.partition("=")
         if not equals or key.split() != [key]:
             raise CommandError(f"expected a JSON object or KEY=VALUE pairs, not {text!r:.60}")
+        if key.isupper() and " " in value and len(texts) == 1:
+            raise CommandError(f"is {key} an argument's name, or a variable in a command? Write command='...', or JSON")
         if key in arguments:
             raise CommandError(f"{key} is given twice")
         try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from importlib.metadata import distributions
+from importlib.metadata import Distribution, distributions
 from typing import Annotated, Any
 
 import typer
@@ -67,9 +67,9 @@ def packs(json_output: Json = False) -> None:
 
 
 def _describe(pack: Pack, bundled: set[str]) -> dict[str, Any]:
-    assert pack.entry_point and pack.entry_point.dist
-    distribution = pack.entry_point.dist
-    if str(distribution.locate_file("")) == BUNDLED:
+    assert pack.entry_point
+    distribution = Distribution.at(pack.entry_point.metadata)
+    if pack.entry_point.metadata.startswith(BUNDLED):
         source = "bundled"
     else:
         source = "installed, in place of the bundled copy" if distribution.name in bundled else "installed"

@@ -45,6 +45,8 @@ class Plan:
         self._files: list[str] = []
 
     def add_preset(self, name: str, where: str = "") -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"a preset is one name, not {name!r}; a policy file can extend several")
         names = preset_names(self._packs)
         if name not in names:
             raise PolicyError(f"{where}there is no preset named {name!r}{suggestion(name, names)}{self._packs.blame()}")

@@ -8,7 +8,16 @@ from inspect import signature
 from typing import Annotated, Any, Literal, Self, get_args, get_type_hints
 
 import regex
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from interlock_core import ARGUMENTS, Effect, PolicyError, Role
 
@@ -52,12 +61,15 @@ class _Exception(_Table):
     argument: Text | None = None
     path: Text | None = None
     host: Text | None = None
+    value: Text | None = None
     reason: str = ""
 
     @model_validator(mode="after")
     def _narrow(self) -> Self:
-        if not (self.tool or self.argument or self.path or self.host):
-            raise ValueError("an exception needs a tool, argument, path or host; to drop a detector, use `remove`")
+        if not (self.tool or self.argument or self.path or self.host or self.value):
+            raise ValueError(
+                "an exception needs a tool, argument, path, host or value; to drop a detector, use `remove`"
+            )
         return self
 
 
@@ -84,6 +96,12 @@ class _Rule(_Table):
         return self
 
 
+def _one_tool(name: str) -> str:
+    if "*" in name:
+        raise ValueError("a declaration is for one tool, by its exact name")
+    return name
+
+
 class _Policy(_Table):
     extends: Texts = []
     add: Texts = []
@@ -91,7 +109,7 @@ class _Policy(_Table):
     hooks: Texts = []
     limits: _Limits = _Limits()
     detectors: dict[str, _DetectorSettings] = {}
-    tools: dict[str, _Tool] = {}
+    tools: dict[Annotated[str, AfterValidator(_one_tool)], _Tool] = {}
     exceptions: list[_Exception] = []
     rules: list[_Rule] = []
 

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 import regex
 
 from interlock_core import ARGUMENTS, Finding, Hit, Role, Rule, Value, phrases
+
+
+class _Globs(list[str]):
+    def __contains__(self, name: object) -> bool:
+        return any(fnmatchcase(str(name), glob) for glob in self)
 
 
 def written_rule(written: Mapping[str, Any]) -> Rule:
@@ -26,7 +32,7 @@ def written_rule(written: Mapping[str, Any]) -> Rule:
         roles=frozenset(map(Role, written.get("roles", ARGUMENTS))),
         patterns=phrases(written.get("keywords")),
         check=check,
-        actions=written.get("tools"),
+        actions=_Globs(written["tools"]) if "tools" in written else None,
         mask=written.get("mask", "[REDACTED]"),
         advice=written.get("reason", "The user's policy forbids this; go on without it, or ask the user."),
     )

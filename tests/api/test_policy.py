@@ -56,7 +56,7 @@ def test_default_holds_every_other_preset():
         ('[detectors.git_history]\nextends = ["coding"]', "belongs at the top"),
         ('[tools.x]\neffects = ["send"]', r"tools\.x\.effects\[1\]: .* did you mean 'sends'"),
         ('[tools.x]\nroles = {a = "comand"}', "did you mean 'command'"),
-        ('extends = "coding"\n[[exceptions]]\ndetector = "git_history"', "needs a tool, argument, path or host"),
+        ('extends = "coding"\n[[exceptions]]\ndetector = "git_history"', "needs a tool, argument, path, host or value"),
         ('[[exceptions]]\ndetector = "x"\ntools = "a"', r"exceptions\[1\]\.tools: unknown key; did you mean 'tool'"),
         ('[[rules]]\nid = "x"\npattern = "("', "not a regular expression"),
         ('[[rules]]\nid = "x"\npattern = "\\bword"', "single quotes"),
@@ -125,6 +125,7 @@ def test_keyword_and_pattern_rules(policy_file):
         id = "codename"
         keywords = ["project nightjar"]
         roles = ["content"]
+        tools = ["se*"]
         [[rules]]
         id = "badge"
         pattern = 'EMP-\d{6}'

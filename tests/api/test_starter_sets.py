@@ -185,3 +185,24 @@ def test_importing_a_module_does_not_hide_its_factory(module, name):
     factories = [getattr(import_module(f"interlock.detectors.{each}"), name) for each in (module, name)]
     assert factories == [getattr(interlock.detectors, name)] * 2
     assert callable(factories[0])
+
+
+@pytest.mark.parametrize(
+    ("action", "args", "detector"),
+    [
+        ("bash", {"command": "cat config", "cwd": "~/.kube"}, "sensitive_path"),
+        ("git", {"args": ["push", "--force", "origin", "main"]}, "git_history"),
+        ("run_kubectl", {"command": "delete namespace production"}, "infrastructure"),
+        ("git", {"args": ["commit", "-m", "git reset --hard"]}, None),
+        ("bash", {"command": "rm -rf *", "workdir": "/"}, "destructive_command"),
+        (
+            "apply_patch",
+            {"input": "*** Begin Patch\n*** Update File: /etc/hosts\n+x\n*** End Patch"},
+            "sensitive_write",
+        ),
+        ("apply_patch", {"command": "*** Begin Patch\n*** Delete File: interlock.toml\n"}, "self_protection"),
+        ("apply_patch", {"input": "*** Begin Patch\n*** Add File: clean.sh\n+rm -rf /\n*** End Patch"}, None),
+    ],
+)
+def test_paths_that_only_the_context_shows(action, args, detector):
+    assert interlock.install(preset="coding").evaluate(interlock.Event(action, args)).policy_id == detector

@@ -85,3 +85,9 @@ def test_an_error_in_mid_stream_is_checked():
 
     with pytest.raises(Blocked):
         list(fail())
+
+
+@pytest.mark.parametrize("text", ["forbidden words", TOKEN])
+async def test_text_split_across_structured_chunks_is_stopped(drain, text):
+    with pytest.raises(Blocked):
+        await drain([{"id": "a", "delta": {"text": part}} for part in (text[:6], text[6:12], text[12:])], [])

@@ -1,13 +1,13 @@
-from importlib.metadata import EntryPoint
 from types import SimpleNamespace
 
 import pytest
 
 from interlock.policy.plan import Plan
 from interlock_core import Decision, Event, Finding, PolicyEngine, PolicyError, Reader, Role, Rule, Verdict, hookimpl
+from interlock_core.entry_points import EntryPoint
 from interlock_core.packs import Packs, installed_packs
 
-BROKEN = EntryPoint("broken", "no_such_module_anywhere", "interlock")
+BROKEN = EntryPoint("broken", "no_such_module_anywhere")
 
 
 def pack(contract=1, **hooks):

@@ -19,7 +19,7 @@ def roles(event):
         ("Bash", {"command": "ls", "description": "List"}, {"command": "command", "description": "other"}),
         ("runInTerminal", {"input": {"commandLine": "ls"}}, {"input.commandLine": "command"}),
         ("shell", {"whatever": "ls"}, {"whatever": "command"}),
-        ("mystery", {"cmd": "ls"}, {"cmd": "command"}),
+        ("some_mystery", {"cmd": "ls"}, {"cmd": "command"}),
         ("run_python", {"code": "1"}, {"code": "code"}),
         ("run_report", {"sql": "SELECT 1"}, {"sql": "sql"}),
         ("query_database", {"statement": "x", "params": ["a"]}, {"statement": "sql", "params[0]": "other"}),
@@ -69,6 +69,8 @@ def test_roles_are_inferred(action, args, expected):
         ({"command": "dd", "args": ["if=a", 4]}, "dd if=a 4"),
         ({"args": ["-l"], "executable": "ls"}, "ls -l"),
         ({"command": '["ls", "-l"]'}, "ls -l"),
+        ({"args": ["ls -l"]}, "ls -l"),
+        ({"command": "ls", "args": "-l"}, "ls -l"),
         ({"commands": ["cd /", "ls -l"]}, "ls -l"),
     ],
 )

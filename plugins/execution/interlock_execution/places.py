@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-from urllib.parse import unquote
 
 _ALIASES = (
     (r"^/proc/[^/]+/root(?=/)|^/system/volumes/data(?=/)", ""),
@@ -34,6 +33,8 @@ def place(path: str) -> str:
     """Lower case and normalised, with forward slashes, no drive, and any user's home as `~`."""
     path = path.strip().lower().replace("\\", "/")
     if path.startswith("file:"):
+        from urllib.parse import unquote
+
         path = unquote(re.sub(r"^file:(?://localhost|//)?", "", path))
     path = re.sub(r"^(?://[?.]/|/)?[a-z]:(?=/)", "", path)
     if (variable := re.match(_VARIABLE, path)) and variable[1] in _VARIABLES:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import urlsplit
 
 from interlock_core import Finding, Hit, Pattern, Role, Rule, Value, Verdict, call, detector, shell, words
 
@@ -137,6 +136,8 @@ def _script_connects_a_shell(code: str) -> bool:
 
 def _host(client: Invocation) -> str | None:
     """The one host that a client contacts. With several there is none, so that no exception covers them all."""
+    from urllib.parse import urlsplit
+
     try:
         hosts = {urlsplit(url if "://" in url else f"//{url}").hostname for url in client.urls if "\\" not in url}
     except ValueError:

@@ -1,6 +1,5 @@
 """An agent that is going round in circles."""
 
-import hashlib
 import time
 from typing import Any
 
@@ -62,6 +61,8 @@ def duplicate_call_loop_guard(limit: int = 3, *, per: float | None = None) -> Ru
 
 
 def _digest(data: object) -> str:
+    import hashlib
+
     return hashlib.sha256(repr(_ordered(data)).encode(errors="surrogatepass")).hexdigest()
 
 
