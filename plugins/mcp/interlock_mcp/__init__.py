@@ -1,0 +1,3 @@
+"""MCP servers and tools."""
+
+CONTRACT = 1

@@ -1,0 +1,3 @@
+"""Where events and their targets come from."""
+
+CONTRACT = 1
