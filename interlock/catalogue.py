@@ -5,7 +5,7 @@ from __future__ import annotations
 from inspect import Parameter, signature
 from typing import Any
 
-from interlock_core import Detector, Example
+from interlock_core import Detector, Example, Verdict
 from interlock_core.packs import Pack
 
 from .policy.plan import preset_contents
@@ -28,7 +28,7 @@ def _entry(pack: Pack, detector: Detector[...], presets: list[str]) -> dict[str,
         "factory": detector.name,
         "signature": f"{detector.name}{signature(lambda: None).replace(parameters=parameters)}",
         "pack": pack.name,
-        "verdict": detector.verdict.word,
+        "verdict": "label" if detector.verdict is Verdict.ALLOW else detector.verdict.word,
         "catches": detector.catches,
         "misses": detector.misses,
         "phases": sorted(rule.phases),

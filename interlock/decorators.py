@@ -63,7 +63,10 @@ def guard(
             return cast("F", type(function)(decorate(cast("F", function.__func__))))
         if not callable(function) or isinstance(function, type):
             raise TypeError(f"guard decorates a function, not {function!r}")
-        return cast("F", wraps(function)(_Guarded(function, name, principal, enforcement, tool).wrapper()))
+        guarded = _Guarded(function, name, principal, enforcement, tool)
+        wrapper = wraps(function)(guarded.wrapper())
+        vars(wrapper)["interlock_tool"] = guarded.action, tool  # for `interlock doctor`
+        return cast("F", wrapper)
 
     return decorate if function is None else decorate(function)
 
@@ -89,12 +92,12 @@ class _Guarded:
         self, function: Callable[..., Any], name: str | None, principal: str | None, enforcement: str, tool: Tool | None
     ) -> None:
         self._function, self._principal, self._enforcement, self._tool = function, principal, enforcement, tool
-        self._action = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+        self.action = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
         self._binder = Binder(function)
         parameters = inspect.signature(function).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         if tool and not takes_any and (unknown := dict(tool.roles).keys() - parameters.keys()):
-            raise ValueError(f"roles names {min(unknown)!r}, which is not a parameter of {self._action}")
+            raise ValueError(f"roles names {min(unknown)!r}, which is not a parameter of {self.action}")
 
     def wrapper(self) -> Callable[..., Any]:
         function, enforcement = self._function, self._enforcement
@@ -161,12 +164,12 @@ class _Guarded:
 
     def _begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[dict[str, Any], Event | None]:
         named = self._binder.name(args, kwargs)
-        return begin_call(self._action, named, None, self._enforcement, self._principal, None, self._tool)
+        return begin_call(self.action, named, None, self._enforcement, self._principal, None, self._tool)
 
     def _admitted(
         self, named: dict[str, Any], call: Event | None, decision: Decision, args: Any, kwargs: dict[str, Any]
     ) -> tuple[Event, Arguments]:
-        pending = result_event(self._action, None, named, self._principal, None)
+        pending = result_event(self.action, None, named, self._principal, None)
         pending.tool = self._tool
         if call is None or decision.modified_args is None:
             return pending, (args, kwargs)

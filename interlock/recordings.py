@@ -23,7 +23,7 @@ _GZIP = b"\x1f\x8b"
 @dataclass(slots=True)
 class Recorded:
     line: int
-    event: Event
+    events: list[Event]  # a row with no phase may hold both a call and its result
     row: dict[str, Any]
 
 
@@ -46,7 +46,7 @@ def read_events(file: BinaryIO, name: str) -> Iterator[Recorded | BadLine]:
                     line = lines.readline(1 << 20)
                 yield BadLine(number, f"longer than the limit of {MAX_LINE_BYTES} bytes")
             elif (row := _row(line, number)) is not None:
-                yield from [row] if isinstance(row, BadLine) else _recorded(row, name, number)
+                yield row if isinstance(row, BadLine) else _recorded(row, name, number)
     except (OSError, EOFError, zlib.error) as error:
         yield BadLine(number + 1, f"the rest cannot be read: {error}")
 
@@ -84,15 +84,16 @@ def _fault(row: Any) -> str | None:
     return None
 
 
-def _recorded(row: dict[str, Any], name: str, number: int) -> Iterator[Recorded]:
+def _recorded(row: dict[str, Any], name: str, number: int) -> Recorded:
     principal = None if row.get("principal") is None else str(row["principal"])
     span = Span(principal) if row.get("span") is None else resume_span(principal, f"{name}:{row['span']}")
     span.asked(row.get("request"))
     phases = [row["phase"]] if row.get("phase") else ["call", "result"] if "result" in row else ["call"]
+    events = []
     for phase in phases:
         labels = dict(row.get("labels") or {})
         if phase == "listing":
             labels.setdefault("origin", f"{name}:{number}")
         result = row["result"] if phase == "result" else None
-        event = Event(row["action"], row.get("args") or {}, phase, principal, span, result, labels=labels)
-        yield Recorded(number, event, row)
+        events.append(Event(row["action"], row.get("args") or {}, phase, principal, span, result, labels=labels))
+    return Recorded(number, events, row)

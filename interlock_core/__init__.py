@@ -6,6 +6,7 @@ from .detectors import Detector, Example, call, detector, detectors_in, listing,
 from .engine import PolicyEngine
 from .events import Event
 from .findings import Exemption, Finding
+from .fingerprints import fingerprint
 from .forms import UncheckableError
 from .hooks import hookimpl
 from .patterns import END, GAP, START, Hit, Pattern, Run, phrases, stems, words
@@ -13,15 +14,15 @@ from .readers import Command, Reader
 from .roles import ARGUMENTS, CHANGES, PATHS, Effect, Role, Tool
 from .rules import AnyRule, Rule, report_hits
 from .spans import Span
-from .state import State
+from .state import Budget, State, check_limit
 from .value import Value
-from .walk import values
+from .walk import text_bytes, values
 
 __all__ = [
     "ARGUMENTS", "CHANGES", "END", "GAP", "PATHS", "START",
-    "AnyRule", "Blocked", "Command", "Decision", "Detector", "Effect", "Event", "Example", "Exemption", "Finding",
-    "Hit", "Pattern", "PolicyEngine", "PolicyError", "Reader", "Role", "Rule", "Run", "Span", "State", "Tool",
-    "UncheckableError", "Value", "Verdict",
-    "call", "detector", "detectors_in", "find", "hookimpl", "listing", "phrases", "report_hits", "result", "shell",
-    "stems", "values", "words",
+    "AnyRule", "Blocked", "Budget", "Command", "Decision", "Detector", "Effect", "Event", "Example", "Exemption",
+    "Finding", "Hit", "Pattern", "PolicyEngine", "PolicyError", "Reader", "Role", "Rule", "Run", "Span", "State",
+    "Tool", "UncheckableError", "Value", "Verdict",
+    "call", "check_limit", "detector", "detectors_in", "find", "fingerprint", "hookimpl", "listing", "phrases",
+    "report_hits", "result", "shell", "stems", "text_bytes", "values", "words",
 ]  # fmt: skip

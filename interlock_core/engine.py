@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from . import placeholders
 from .decisions import ALLOW, Decision, PolicyError, Verdict
 from .events import PHASES, Event, Setup
 from .forms import UncheckableError
 from .index import Index, ReaderError
 from .packs import Packs, installed_packs
-from .roles import Tool
+from .roles import Role, Tool
 from .rules import AnyRule, Replacement, Rule
 from .shortcut import Shortcut
 
@@ -21,6 +22,7 @@ from .shortcut import Shortcut
 class _Plan:
     """The rules of one phase: those that values wake, and the positions of those that see every event."""
 
+    rules: dict[int, AnyRule]
     index: Index
     always: list[int]
 
@@ -99,7 +101,7 @@ class PolicyEngine:
             current, turn = event, 0
             while turn < len(pending):
                 position = pending[turn]
-                rule, turn = self._rules[position], turn + 1
+                rule, turn = plan.rules[position], turn + 1
                 if type(rule) is Rule and rule.assume is None:
                     decision = rule.decide(current, work.get(position, ()))
                 else:
@@ -141,17 +143,19 @@ class PolicyEngine:
         if self._observe is not None:
             return False
         plan = self._plans.get("call") or self._plan("call")
-        self.passes = Shortcut(plan.index, [self._rules[position] for position in plan.always], self.setup).passes
+        self.passes = Shortcut(plan.index, [plan.rules[position] for position in plan.always], self.setup).passes
         return self.passes(action, args)
 
     def _plan(self, phase: str) -> _Plan:
         if phase not in PHASES:
             raise UncheckableError(f"its phase is not one of {', '.join(sorted(PHASES))}")
         rules = {position: rule for position, rule in enumerate(self._rules) if phase in phases_of(rule)}
+        if phase == "call" and (rewriters := [rule for rule in self._rules if _may_rewrite_results(rule)]):
+            rules[-1] = _placeholder_rule(rewriters)
         indexed = {at: rule for at, rule in rules.items() if type(rule) is Rule and rule.roles and rule.assume is None}
         readers = {name: self._packs.reader(name) for rule in indexed.values() for name in rule.readers}
         index = Index(indexed, readers, self._packs.matcher() if self._prefilter else None)
-        plan = self._plans[phase] = _Plan(index, [position for position in rules if position not in indexed])
+        plan = self._plans[phase] = _Plan(rules, index, [position for position in rules if position not in indexed])
         return plan
 
 
@@ -162,6 +166,22 @@ def phases_of(rule: AnyRule) -> frozenset[str]:
 
 def name_of(rule: AnyRule) -> str:
     return str(getattr(rule, "id", None) or getattr(rule, "__name__", type(rule).__name__))
+
+
+def _may_rewrite_results(rule: AnyRule) -> bool:
+    return "result" in phases_of(rule) and getattr(rule, "verdict", Verdict.MODIFY) is Verdict.MODIFY
+
+
+def _placeholder_rule(rewriters: list[AnyRule]) -> Rule:
+    """Comes with any rule that masks results, since masking is not safe without it."""
+    masks = [rule.mask for rule in rewriters if isinstance(rule, Rule) and rule.mask.strip()]
+    return Rule(
+        id="placeholder",
+        roles={Role.FILE_CONTENT, Role.COMMAND, Role.CODE},
+        keywords=[*placeholders.OPENINGS, *masks],
+        check=placeholders.written_back,
+        advice=placeholders.ADVICE,
+    )
 
 
 def _rewritten(event: Event, decision: Decision) -> Event:

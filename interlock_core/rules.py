@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from . import placeholders
 from .decisions import ALLOW, Decision, Verdict
 from .events import Event
 from .findings import Exemption, Finding
@@ -132,6 +133,8 @@ class Rule:
             return decision
         rewritten = rewrite(event.subject, masks)
         if event.phase == "result":
+            if not self.monitor:
+                placeholders.remember(event, {finding.mask or "" for finding in masks})
             return replace(decision, modified_result=rewritten)
         return replace(decision, modified_args=Replacement(rewritten))
 

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from .events import Event
+from .findings import Finding
 from .store import MemoryStore, Store
 
 _serial = count()
@@ -35,3 +36,25 @@ class State:
 
     def _store(self, event: Event) -> Store:
         return self._own or event.conversation.store
+
+
+class Budget:
+    """A limit of N lets charge N pass and refuses the next. With `per`, only the last so many seconds count."""
+
+    def __init__(self, name: str, limit: float, per: float | None = None) -> None:
+        check_limit(limit, per)
+        self.limit, self.per = limit, per
+        self.state = State(name)
+
+    def take(self, event: Event, key: object, amount: float = 1) -> bool:
+        return self.state.reserve(event, key, self.limit, amount=amount, per=self.per)
+
+    def exceeded(self, things: str) -> Finding:
+        return Finding(f"more than {self.limit:g} {things}" + (f" in {self.per:g} seconds" if self.per else ""))
+
+
+def check_limit(limit: float, per: float | None = None) -> None:
+    if isinstance(limit, bool) or not isinstance(limit, int | float) or not limit >= 0:
+        raise ValueError(f"a limit must be a number that is not negative, not {limit!r}")
+    if per is not None and not (isinstance(per, int | float) and per > 0):
+        raise ValueError(f"per must be a positive number of seconds, not {per!r}")

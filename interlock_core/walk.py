@@ -60,6 +60,11 @@ def values(event: Event, roles: Set[Role] | None = None) -> list[Value]:
     ]
 
 
+def text_bytes(event: Event, roles: Set[Role]) -> int:
+    """How many UTF-8 bytes the event's text of these roles adds up to."""
+    return sum(len(text.encode(errors="surrogatepass")) for text, role, _, _ in walk(event) if role in roles)
+
+
 def _visit(
     node: Any,
     slot: Slot,

@@ -11,6 +11,8 @@ from interlock_core import PolicyError
 
 from .. import __version__
 from .check import check
+from .doctor import doctor
+from .evaluate import evaluate
 from .inventory import detectors, packs
 from .scan import scan
 from .terminal import ERROR, CommandError, complain
@@ -22,8 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in check, scan, detectors, packs:
-    app.command()(command)
+for command in check, scan, evaluate, doctor, detectors, packs:
+    app.command("eval" if command is evaluate else None)(command)
 
 
 def _show_version(asked: bool) -> None:

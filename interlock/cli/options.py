@@ -14,7 +14,7 @@ from .terminal import CommandError
 
 Preset = Annotated[
     str | None,
-    typer.Option("--preset", metavar="NAME", help="coding, browsing, business, or all of them: default, the default."),
+    typer.Option("--preset", metavar="NAME", help="coding, browsing, business, mcp, or default: all four."),
 ]
 Policy = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="A policy file, instead of a preset.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -29,9 +29,8 @@ def scan(files: Files = None, preset: Preset = None, policy: Policy = None, json
     events = findings = 0
     if json_output:  # written as it goes, like the text, so that memory does not grow with the findings
         print('{"findings": [', end="")
-    for name, recorded in reading:
+    for name, recorded, event in ((name, row, event) for name, row in reading for event in row.events):
         events += 1
-        event = recorded.event
         decision = engine.evaluate(event)
         if decision.failed:
             reading.report(name, recorded.line, decision.reason)

@@ -10,7 +10,14 @@ from rich.table import Table
 from rich.text import Text
 
 PASSED, STOPPED, ERROR = 0, 1, 2
-STYLES = {"allow": "green", "block": "bold red", "ask": "bold yellow", "rewrite": "cyan", "monitor": "magenta"}
+STYLES = {
+    "allow": "green",
+    "label": "dim",
+    "block": "bold red",
+    "ask": "bold yellow",
+    "rewrite": "cyan",
+    "monitor": "magenta",
+}
 
 
 def _console(*, stderr: bool) -> Console:

@@ -16,7 +16,7 @@ from ..suggestions import suggestion
 
 _PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
 _VERDICTS = {verdict.word: verdict for verdict in Verdict}
-_STRICTNESS = ["monitor", "rewrite", "ask", "block"]
+_STRICTNESS = ["allow", "monitor", "rewrite", "ask", "block"]
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """How much one call may send."""
 
-from interlock_core import PATHS, Effect, Event, Finding, Role, Rule, call, detector, values
+from interlock_core import PATHS, Effect, Event, Finding, Role, Rule, call, check_limit, detector, values
 
 from .destinations import hosts
 
@@ -27,8 +27,7 @@ _LONGEST_NAME = 32  # a longer key is data
     ],
 )
 def data_volume_egress_guard(max_bytes: int = 100_000) -> Rule:
-    if isinstance(max_bytes, bool) or not isinstance(max_bytes, int | float) or not max_bytes >= 0:
-        raise ValueError(f"max_bytes must be a number that is not negative, not {max_bytes!r}")
+    check_limit(max_bytes)
 
     def judge(event: Event) -> Finding | None:
         sizes = {key: _size(item, event) for key, item in event.args.items()}

@@ -3,9 +3,7 @@
 import time
 from typing import Any
 
-from interlock_core import Event, Finding, Rule, State, call, detector, result
-
-from .bounds import check_limit, window
+from interlock_core import Event, Finding, Rule, State, call, check_limit, detector, fingerprint, result
 
 _TEST = call("run_shell", cmd="npm test")
 _FAILED, _PASSED = (result(text, "run_shell", cmd="npm test") for text in ("1 failed", "all passed"))
@@ -34,8 +32,10 @@ def duplicate_call_loop_guard(limit: int = 3, *, per: float | None = None) -> Ru
     state = State("duplicate_call_loop", in_span=True)
 
     def judge(event: Event) -> Finding | None:
-        this_call, now = _digest([event.action, event.args]), time.time()
-        answer = _digest(event.result) if event.phase == "result" else None
+        if event.labels.get("chunk"):
+            return None
+        this_call, now = fingerprint([event.action, event.args]), time.time()
+        answer = fingerprint(event.result) if event.phase == "result" else None
         refused = False
 
         def advance(run: Any) -> Any:
@@ -54,19 +54,7 @@ def duplicate_call_loop_guard(limit: int = 3, *, per: float | None = None) -> Ru
 
         state.update(event, "run", advance)
         if refused:
-            return Finding(f"repeated call: the same call more than {limit} times running{window(per)}", sentence=True)
+            return Finding(f"repeated call: the same call more than {limit} times running", sentence=True)
         return None
 
     return Rule(judge=judge, phases={"call", "result"})
-
-
-def _digest(data: object) -> str:
-    import hashlib
-
-    return hashlib.sha256(repr(_ordered(data)).encode(errors="surrogatepass")).hexdigest()
-
-
-def _ordered(data: object) -> object:
-    if isinstance(data, dict):
-        return sorted((repr(key), _ordered(item)) for key, item in data.items())
-    return [_ordered(item) for item in data] if isinstance(data, list | tuple) else data

@@ -1,0 +1,47 @@
+"""`interlock doctor`: how a policy sees an agent's tools."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from ..coverage import coverage
+from ..toolsets import ToolsetError, load_tools
+from .options import Json, Policy, Preset, engine_for
+from .terminal import CommandError, as_json, plain, say
+
+
+def doctor(
+    tools: Annotated[
+        str, typer.Argument(metavar="TOOLS", help="MODULE[:ATTRIBUTE], a .py file, or an MCP listing in a .json file.")
+    ],
+    preset: Preset = None,
+    policy: Policy = None,
+    json_output: Json = False,
+) -> None:
+    """Show each tool's effects and roles, which detectors cover it, and which tools nothing covers.
+
+    A module is imported, so its code runs. No tool is called.
+    """
+    engine = engine_for(preset, policy)
+    try:
+        reports = [coverage(engine, tool) for tool in load_tools(tools)]
+    except ToolsetError as error:
+        raise CommandError(str(error)) from None
+    uncovered = [report["tool"] for report in reports if not report["covered"]]
+    if json_output:
+        print(as_json({"tools": reports, "uncovered": uncovered}))
+        return
+    for report in reports:
+        say(plain(report["tool"], "bold"), plain(f"({', '.join(report['effects'])})", "dim"))
+        for argument, roles in report["roles"].items():
+            say(f"  {argument}:", plain(", ".join(roles), "cyan"))
+        for phase in "calls", "results":
+            say(f"  {phase} are checked by", ", ".join(report[phase]) or plain("nothing", "bold red"))
+        say()
+    if uncovered:
+        say(plain("Nothing covers calls to:", "bold red"), ", ".join(uncovered))
+        say("Declare what they do under [tools.NAME] in a policy file, or add an allowlist or a limiter.")
+    else:
+        say(f"Calls to all {len(reports)} tools are checked.")
