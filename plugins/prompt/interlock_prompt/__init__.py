@@ -2,7 +2,7 @@
 
 from interlock_core import Detector, Reader, detectors_in, hookimpl
 
-from . import arguments, results
+from . import arguments, assembly, context, disguises, markup, pressure, results, takeover
 from .decoding import DECODED
 
 CONTRACT = 1
@@ -10,7 +10,7 @@ CONTRACT = 1
 
 @hookimpl
 def interlock_detectors() -> list[Detector[...]]:
-    return detectors_in(arguments, results)
+    return detectors_in(arguments, results, takeover, pressure, assembly, disguises, markup, context)
 
 
 @hookimpl
