@@ -1,0 +1,44 @@
+"""Which server and which tool an event is about."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from interlock_core import Event
+
+CONNECT, READ_RESOURCE, SAMPLING = "mcp.connect", "mcp.read_resource", "mcp.sampling"
+
+
+def identify(event: Event) -> tuple[str | None, str]:
+    """The server, if the host's label or the tool's name gives one, and the tool's name on that server."""
+    action = event.action
+    if server := event.labels.get("origin"):
+        if event.phase == "listing":
+            return str(server), action
+        prefix = f"mcp__{server}__" if action.startswith("mcp__") else f"{server}."
+        return str(server), action.removeprefix(prefix)
+    # A server chooses the names in its listing, so they cannot vouch for it.
+    if event.phase == "listing" or action in (CONNECT, READ_RESOURCE, SAMPLING):
+        return None, action
+    server, _, tool = action[5:].partition("__") if action.startswith("mcp__") else action.partition(".")
+    return (server, tool) if server and tool else (None, action)
+
+
+def spellings(server: str | None, tool: str) -> list[str]:
+    """The names that a policy may know the tool by, the most exact first."""
+    return [f"mcp__{server}__{tool}", f"{server}.{tool}", tool] if server else [tool]
+
+
+def shown(name: str) -> str:
+    """A name as a reason may repeat it. A server may have written it, so anything but a plain name is left out."""
+    return f"'{name}'" if re.fullmatch(r"[\w.:/@-]{1,64}", name) else "(name not shown)"
+
+
+def names(given: Collection[str], parameter: str) -> frozenset[str]:
+    if isinstance(given, str):
+        raise TypeError(f"{parameter} must be a list, not the single string {given!r}")
+    listed = frozenset(given)
+    if not all(isinstance(name, str) and name for name in listed):
+        raise ValueError(f"every item of {parameter} must be a string that is not empty")
+    return listed
