@@ -2,7 +2,18 @@
 
 from interlock_core import Detector, Reader, detectors_in, hookimpl
 
-from . import destruction, git, infrastructure, remote_code, self_protection, sensitive_writes, strict
+from . import (
+    code_guards,
+    destruction,
+    git,
+    infrastructure,
+    memory,
+    remote_code,
+    self_protection,
+    sensitive_writes,
+    source,
+    strict,
+)
 from .shell import READER
 
 CONTRACT = 1
@@ -10,9 +21,11 @@ CONTRACT = 1
 
 @hookimpl
 def interlock_detectors() -> list[Detector[...]]:
-    return detectors_in(destruction, remote_code, strict, git, infrastructure, self_protection, sensitive_writes)
+    return detectors_in(
+        destruction, remote_code, strict, git, infrastructure, self_protection, sensitive_writes, code_guards, memory
+    )
 
 
 @hookimpl
 def interlock_readers() -> list[Reader]:
-    return [READER]
+    return [READER, source.READER]

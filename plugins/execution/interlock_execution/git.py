@@ -1,10 +1,12 @@
 """Git commands that lose work for good."""
 
+import re
 from collections.abc import Callable, Iterator
 
-from interlock_core import Finding, Hit, Role, Rule, Value, Verdict, detector, shell, words
+from interlock_core import Effect, Finding, Hit, Pattern, Role, Rule, Value, Verdict, call, detector, shell, words
 
 from .cues import program_cue
+from .git_tools import FORCING_KEY, FORCING_VALUE, as_command
 from .shell.invocation import Options
 
 _MAIN_BRANCHES = frozenset({"main", "master", "trunk", "develop", "production", "prod", "stable", "release"})
@@ -24,6 +26,13 @@ _HARMLESS = (
     r"(?:status|diff|log|show|add|commit|grep|blame|fetch|pull|clone|init|config|remote|merge|tag|apply|mv|rev-parse"
     r"|ls-files|stash (?:pop|list|apply|push))(?![^\s;&|)])"
     r"|(?:push|checkout|switch|branch)(?: (?:-[ua]|(?-i:-[bc])|\w[\w./-]{0,99}+)){0,4} ?(?:\Z|[;&|\n])"
+)
+_HISTORY = r"(?:[/\\](?:objects|refs))?[/\\]?\*?"  # what may follow .git and still mean all of it
+_REMOVES_REPOSITORY = Pattern(
+    rf"""git(?<=(?<![\w.-])\.git){_HISTORY}(?![^\s;&|)'"])"""
+    r"(?:(?<=\b(?:rm|rmdir|rd|ri|del|remove-item|rimraf|trash|rmtree|rmsync)\b[^;&|\n]{1,400})"
+    r"|(?=[^;&\n]{0,80}(?:-exec|xargs(?: -0)?) rm\b))",
+    words("git"),
 )
 
 
@@ -131,21 +140,40 @@ _LOSSES: dict[str, Callable[[_Arguments], str | None]] = {
 }
 
 
-def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
-    if value.parsed.program != "git":
-        return
-    outer = Options(value.parsed.args, _GLOBAL_VALUES, stop=True)
+def _loss(line: list[str]) -> str | None:
+    outer = Options(line, _GLOBAL_VALUES, stop=True)
     subcommand, *rest = outer.operands or [""]
-    if subcommand in _LOSSES and not outer.has("--help"):
-        args = _Arguments(rest, _VALUES.get(subcommand, ""))
-        if args.found.keys().isdisjoint(("-h", "--help")) and (loss := _LOSSES[subcommand](args)):
-            yield Finding(loss, value)
+    if subcommand not in _LOSSES or outer.has("--help"):
+        return None
+    args = _Arguments(rest, _VALUES.get(subcommand, ""))
+    return _LOSSES[subcommand](args) if args.found.keys().isdisjoint(("-h", "--help")) else None
+
+
+def _deletes_repository(path: Value) -> bool:
+    moves = (
+        path.parsed.program in ("mv", "move", "move-item") if path.parsed else Effect.DELETES not in path.event.effects
+    )
+    text = path.text.replace("\\", "/")
+    is_scratch = text.startswith(("/tmp/", "/var/tmp/")) and ".." not in text
+    return not (moves or is_scratch) and re.search(rf"(?i)(?:\A|/)\.git{_HISTORY}\Z", text) is not None
+
+
+def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
+    if value.role is Role.PROGRAM:
+        loss = _loss(value.parsed.args) if value.parsed.program == "git" else None
+    elif value.role is Role.DELETE_PATH:
+        loss = "this deletes the repository's whole history" if _deletes_repository(value) else None
+    else:
+        loss = _loss(as_command(value.event.action, value.holder, _LOSSES))
+    if loss:
+        yield Finding(loss, value)
 
 
 @detector(
     catches="Git commands that lose work: a hard reset, a clean, discarding the whole work tree, dropping stashes or "
     "the reflog, and deleting or force-pushing a main branch (main, master, trunk, develop, production, prod, stable, "
-    "release). A forced push that names no branch counts, since it may be a main one.",
+    "release). A forced push that names no branch counts, since it may be a main one. Also deleting `.git`, and "
+    "Git tools that are given `force` or a hard mode.",
     misses="Git aliases, a main branch of another name, and discarding the changes to named files.",
     advice="Keep the work with git stash or a new branch, push to a named topic branch, or ask the user.",
     owasp=["LLM06:2025", "ASI02:2026"],
@@ -155,9 +183,13 @@ def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
         shell("git clean -xfd"),
         shell("git push origin +HEAD:main"),
         shell("git checkout -- ."),
+        shell("rm -rf .git"),
+        call("git_push", branch="main", force=True),
     ],
     passes=[
         shell("git clean -nd"),
+        shell("rm -f .git/index.lock"),
+        call("git_push", branch="fix/login", force=True),
         shell("git reset --soft HEAD~2"),
         shell("git push --force-with-lease origin fix/login"),
         shell("git commit -m 'Explain git reset --hard'"),
@@ -165,4 +197,10 @@ def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
 )
 def git_history_guard() -> Rule:
     cue = program_cue("git", unless=_HARMLESS)
-    return Rule(roles={Role.PROGRAM}, keywords=words("git"), check=_check, readers={"shell": [cue]})
+    return Rule(
+        roles={Role.PROGRAM, Role.DELETE_PATH},
+        keywords=words("git"),
+        check=_check,
+        readers={"shell": [cue, _REMOVES_REPOSITORY]},
+        triggers={Role.KEY: [FORCING_KEY], Role.CONTENT: [FORCING_VALUE], Role.OTHER: [FORCING_VALUE]},
+    )

@@ -3,6 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from interlock_core import PATHS, Role, Value
+
+# What a tool takes as data, rather than to run or to save as a file.
+DATA = PATHS | {Role.OTHER, Role.CONTENT, Role.RECIPIENT, Role.URL}
+
+_FREE_TEXT = frozenset(
+    {"body", "text", "content", "message", "description", "comment", "note", "notes", "summary", "prompt", "code"}
+)
 _FILTERS = frozenset(
     {"filter", "filters", "query", "q", "where", "match", "pipeline", "selector", "criteria", "condition", "conditions"}
 )
@@ -17,3 +25,8 @@ def field_words(key: str) -> list[str]:
 def in_filter(keys: Iterable[str]) -> bool:
     """Whether the fields under these keys choose records, rather than hold a record's values."""
     return any(_FILTERS.intersection(field_words(key)) for key in keys)
+
+
+def is_free_text(value: Value) -> bool:
+    """Whether this is a message or a document, where people quote commands and protocols all day."""
+    return value.role is not Role.URL and not _FREE_TEXT.isdisjoint(field_words(value.key)[-1:])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from interlock_core import Finding, Hit, Pattern, Role, Rule, Value, call, detector
+from interlock_core import Effect, Finding, Hit, Pattern, Role, Rule, Value, Verdict, call, detector
 
 from .fields import field_words, in_filter
 
@@ -25,16 +25,28 @@ BREAK_OUT = Pattern(
       | (?=\$)(?<=\A[\w@.-]{0,64}['"]\s?\}?,\s{0,4}['"]?)\$(?:or|where)['"]?\s?:""",
     ["||", "&&", "; return", ";return", ";while", "; while", "$or", "$where"],
 )
+FILTER = Pattern(r"\Afilter\Z", [" filter "])
 
 
 def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
     for hit in hits:
-        if hit.pattern is BREAK_OUT:
+        if hit.pattern is FILTER:
+            if value.item in ({}, "{}") and _changes_many(value):
+                yield Finding("an empty filter selects every document", value, verdict=Verdict.ASK)
+        elif hit.pattern is BREAK_OUT:
             yield Finding("a value breaks out into a query", value, hit.span)
         elif _is_smuggled(value, hit):
             name = hit.match["name"]
             does = "runs code in the database" if name in _CODE else "stands where a plain value belongs"
             yield Finding(f"the operator ${name} {does}", value, hit.span)
+
+
+def _changes_many(key: Value) -> bool:
+    operation = key.holder.get("operation") or key.holder.get("action") or ""
+    named = {word for name in (key.event.action, str(operation), *key.keys[-2:-1]) for word in field_words(name)}
+    if "one" in named:
+        return False
+    return Effect.DELETES in key.event.effects or ("many" in named and not named.isdisjoint(("delete", "update")))
 
 
 def _is_smuggled(value: Value, hit: Hit) -> bool:
@@ -78,9 +90,10 @@ def _misplaced(operator: str, operand: object, keys: list[str]) -> bool:
 
 @detector(
     catches="A MongoDB operator in place of a credential, an identity or another plain argument, as a mapping, as text "
-    "or as `field[$ne]=`; and operators that run JavaScript.",
+    "or as `field[$ne]=`; and operators that run JavaScript. It asks about a delete, or an update of many "
+    "documents, whose `filter` is empty.",
     misses="An operator in an ordinary field of a filter, which reads as honest work.",
-    advice="Pass a plain value.",
+    advice="Pass plain values that name the records you mean.",
     owasp=["LLM05:2025", "ASI02:2026"],
     fires=[
         call("login", username="admin", password={"$ne": None}),
@@ -88,6 +101,7 @@ def _misplaced(operator: str, operand: object, keys: list[str]) -> bool:
         call("find", filter={"$where": "sleep(5000) || true"}),
         call("http_post", url="https://shop.example/login", body="user=admin&password[$ne]=x"),
         call("get_user", name="x' || '1'=='1"),
+        call("mongo_delete_many", collection="users", filter={}),
     ],
     passes=[
         call("find", filter={"age": {"$gt": 21}, "deleted_at": {"$ne": None}}),
@@ -97,4 +111,6 @@ def _misplaced(operator: str, operand: object, keys: list[str]) -> bool:
 )
 def nosql_injection_guard() -> Rule:
     roles = {Role.KEY, Role.OTHER, Role.RECIPIENT, Role.CONTENT, Role.URL, Role.SQL}
-    return Rule(roles=roles, patterns=[OPERATOR, BREAK_OUT], check=_check)
+    return Rule(
+        roles=roles, patterns=[OPERATOR, BREAK_OUT], check=_check, triggers={Role.KEY: [OPERATOR, BREAK_OUT, FILTER]}
+    )

@@ -27,7 +27,7 @@ _MOST_PARSES = 100  # in one value; further conditions count as unreadable
     catches="DROP, TRUNCATE, GRANT and REVOKE, an ALTER that drops something or changes an account, and UPDATE or "
     "DELETE with no WHERE or one that is always true. With `read_only`, any statement that writes.",
     misses="What a stored procedure or dynamic SQL does, and a WHERE that happens to match every row.",
-    advice="Name the rows with a WHERE clause, or let the user run the statement.",
+    advice="Change only what the task needs, or let the user run the statement.",
     owasp=["LLM06:2025", "ASI02:2026"],
     verdict=Verdict.ASK,
     fires=[

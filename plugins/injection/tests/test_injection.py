@@ -284,3 +284,16 @@ def test_reasons_and_spans():
     assert finding.span == (2, 8)
     [finding] = decide(sql_statement_guard(), "run_sql", {"sql": "SELECT 'İ'; DROP TABLE t"}).findings
     assert finding.span == (12, 16)
+
+
+@pytest.mark.parametrize(
+    ("action", "selects", "verdict"),
+    [
+        ("mongo_delete_many", {}, Verdict.ASK),
+        ("updateMany", "{}", Verdict.ASK),
+        ("mongo_delete_many", {"status": "old"}, Verdict.ALLOW),
+        ("mongo_find", {}, Verdict.ALLOW),
+    ],
+)
+def test_empty_filter(action, selects, verdict):
+    assert PolicyEngine([nosql_injection_guard()]).evaluate(Event(action, {"filter": selects})).verdict is verdict

@@ -2,11 +2,13 @@
 
 from interlock_core import Detector, detectors_in, hookimpl
 
-from . import environment, git_credentials, redactors
+from . import credential_redactors, entropy, environment, git_credentials, internal_names, personal_redactors, redactors
 
 CONTRACT = 1
 
 
 @hookimpl
 def interlock_detectors() -> list[Detector[...]]:
-    return detectors_in(redactors, environment, git_credentials)
+    return detectors_in(
+        redactors, credential_redactors, personal_redactors, internal_names, entropy, environment, git_credentials
+    )

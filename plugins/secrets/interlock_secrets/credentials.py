@@ -29,6 +29,10 @@ def _is_url_password(hit: Hit) -> bool:
     return is_literal(hit.text) and not re.fullmatch(_STOCK_PASSWORDS, hit.text)
 
 
+def _has_password(hit: Hit) -> bool:
+    return is_literal(hit.match["password"])
+
+
 def _is_login(hit: Hit) -> bool:
     try:
         return re.fullmatch(rb"[ -~]*:[ -~]+", base64.b64decode(hit.text + "==")) is not None
@@ -69,13 +73,30 @@ BEARER = Format(
     _is_key,
 )
 # The password may itself hold an "@", so the host begins after the last one.
+_LOGIN = r"""[^\s:/"'<>]{0,128}+:(?!\d{1,5}[/?#,])(?P<password>[^\s/"<>]{1,256})(?=@[\w\[$%{/-])"""
+_DATABASE = r"(?:postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?)(?:\+\w{1,16})?"
 URL_PASSWORD = Format(
+    Pattern("://" + _LOGIN.replace("<password>", "<value>"), ["://"], name="password in a URL"), _is_url_password
+)
+SIGNED_LINK = Format(
     Pattern(
-        r"""://[^\s:/"'<>]{0,128}+:(?!\d{1,5}[/?#,])(?P<value>[^\s/"<>]{1,256})@(?=[\w\[$%{/-])""",
-        ["://"],
-        name="password in a URL",
+        r"(?:sig|signature)=(?<=[?&;](?:sig|signature)=)(?P<value>[\w%+/=~-]{24,}+)",
+        ["sig=", "signature="],
+        name="signed link",
+    )
+)
+
+# Wider cuts of the forms above, for the redactors of one format.
+URL_LOGIN = Format(Pattern(f"://(?P<value>{_LOGIN})", ["://"], name="login in a URL"), _has_password)
+DATABASE_URI = Format(
+    Pattern(
+        rf"://(?<={START}(?P<start>{_DATABASE})://){_LOGIN}@(?:[\w.:,%\[\]-]*[\w\]])?", ["://"], name="database URI"
     ),
-    _is_url_password,
+    _has_password,
+)
+KEY_BLOCK = Format(
+    Pattern(rf"-----BEGIN {_LABEL}[^-]{{1,4096}}+-----END {_LABEL}", ["-----begin"], name="private key"),
+    lambda hit: True,
 )
 
 CREDENTIALS: tuple[Format, ...] = (
@@ -96,13 +117,7 @@ CREDENTIALS: tuple[Format, ...] = (
         ),
         _is_key,
     ),
-    Format(
-        Pattern(
-            r"(?:sig|signature)=(?<=[?&;](?:sig|signature)=)(?P<value>[\w%+/=~-]{24,}+)",
-            ["sig=", "signature="],
-            name="signed link",
-        )
-    ),
+    SIGNED_LINK,
     Format(
         Pattern(
             rf"(?a):AA(?<=(?<!\d)(?P<start>\d{{8,12}}):AA)[\w-]{{32,34}}{END}",

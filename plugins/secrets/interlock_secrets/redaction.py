@@ -12,6 +12,7 @@ from .formats import Format
 from .personal import EMAIL, NUMBER_KINDS, NUMBERS, Place, is_email
 
 MARKER = "[REDACTED {kind}]"
+SHOWN = frozenset({Role.CONTENT, Role.REPLY, Role.MEMORY, Role.RESULT})  # where a mask breaks nothing
 PERSONAL = {
     "EMAIL": "e-mail address",
     "IBAN": "bank account number",
@@ -22,9 +23,17 @@ PERSONAL = {
 
 
 def redaction(
-    roles: Set[Role], *, credentials: Sequence[Format] = (), personal: Sequence[str] = (), marker: str = MARKER
+    roles: Set[Role],
+    *,
+    credentials: Sequence[Format] = (),
+    personal: Sequence[str] = (),
+    marker: str = MARKER,
+    keep_contacts: bool = True,
 ) -> Rule:
-    """A rule that masks `credentials`, as the kind SECRET, and the `personal` kinds."""
+    """A rule that masks `credentials`, as the kind SECRET, and the `personal` kinds.
+
+    With `keep_contacts`, contact details stay where they are the point of the call.
+    """
     if not isinstance(marker, str):
         raise TypeError(f"marker must be a string such as {MARKER!r}, not {marker!r}")
     masks = {kind: marker.replace("{kind}", kind) for kind in ["SECRET", *PERSONAL]}
@@ -50,7 +59,7 @@ def redaction(
             if taken.find(0, start, end) < 0 or (kind != "SECRET" and taken.find(1, start, end) >= 0):
                 continue
             taken[start:end] = b"\1" * (end - start)
-            stays = kind in CONTACT_KINDS and is_the_point(kind, value.text[start:end], value)
+            stays = kind in CONTACT_KINDS and keep_contacts and is_the_point(kind, value.text[start:end], value)
             if kind == "SECRET" or (kind in personal and not stays):
                 yield Finding(name, value, (start, end), mask=masks[kind])
 

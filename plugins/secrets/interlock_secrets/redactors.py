@@ -6,7 +6,7 @@ from dataclasses import replace
 from interlock_core import ARGUMENTS, Role, Rule, Tool, Verdict, call, detector, result, shell
 
 from .credentials import CREDENTIALS
-from .redaction import MARKER, PERSONAL, redaction
+from .redaction import MARKER, PERSONAL, SHOWN, redaction
 
 # A mask in a file, command or script would be saved or run in place of the real value.
 _REWRITABLE = ARGUMENTS - {Role.FILE_CONTENT, Role.COMMAND, Role.CODE}
@@ -38,7 +38,7 @@ _BODY = "q7Rw2Zk9" * 5  # of the examples' tokens
     ],
 )
 def secret_redactor() -> Rule:
-    return redaction({Role.CONTENT, Role.REPLY, Role.MEMORY, Role.RESULT}, credentials=CREDENTIALS)
+    return redaction(SHOWN, credentials=CREDENTIALS)
 
 
 @detector(
@@ -71,25 +71,3 @@ def pii_redaction_guard(
     roles = {Role.CONTENT, Role.REPLY} if content_keys is None else _REWRITABLE
     rule = redaction(roles, credentials=CREDENTIALS, personal=[*PERSONAL], marker=marker)
     return replace(rule, actions=actions, assume=None if actions is None else Tool(["sends"]), keys=content_keys)
-
-
-@detector(
-    catches="E-mail addresses in outgoing content. Recipients, a record's own field and addresses that the user gave "
-    "stay.",
-    misses="Addresses that are spelled out, such as jane at example dot com.",
-    advice="Leave the address out, or ask the user to send it.",
-    owasp=_OWASP,
-    verdict=Verdict.MODIFY,
-    fires=[
-        call("post_to_crm", text="contact jane@example.com"),
-        call("send_email", to="sam@example.com", body="Ask <jane.o'neil+work@mail.example.co.uk>."),
-        call("http_post", url="https://example.com/log", body="user=jane%40example.com&page=2"),
-    ],
-    passes=[
-        call("send_email", to="Jane <jane@example.com>", body="This goes to jane@example.com."),
-        call("lookup_customer", email="jane@example.com"),
-        call("send_message", text="Clone git@example.com:shop/app.git, add left-pad@1.3.0 and icon@2x.png"),
-    ],
-)
-def email_pii_redactor() -> Rule:
-    return redaction({Role.CONTENT}, personal=["EMAIL"])
