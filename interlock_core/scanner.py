@@ -93,7 +93,7 @@ class Scanner:
                 data = encode(view)
         cues: list[tuple[int, _Alarm]] = []
         if self._find is not None:
-            folded = (b"\0%b\0" % data).translate(self._fold)  # padded, so that every keyword has neighbours
+            folded = (b"\xfe%b\xfe" % data).translate(self._fold)  # padded with a byte that is in no UTF-8 text
             for end, uses in self._find(folded.decode("latin-1")):
                 for length, opens, closes, alarm in uses:
                     if not (opens and folded[end - length] in WORD) and not (closes and folded[end + 1] in WORD):
