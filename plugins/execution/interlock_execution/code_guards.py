@@ -105,7 +105,7 @@ def code_dunder_escape_guard() -> Rule:
 def code_filesystem_guard() -> Rule:
     return _forbid(
         "uses the file system",
-        _calls("open"),
+        _calls("open Path"),
         _from_os(
             "open fdopen remove unlink rmdir removedirs rename renames replace mkdir makedirs listdir scandir walk "
             "chmod chown link symlink truncate system popen"

@@ -32,9 +32,8 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _read(value: Value, hits: list[Hit]) -> list[Value]:
-    if value.role is not Role.CODE and (
-        not re.fullmatch(_CODE_KEY, value.key[:64]) or re.search(_ONLY_READS, value.event.action)
-    ):
+    is_run = value.role is Role.CODE or (value.role is Role.COMMAND and value.key == "input")
+    if not is_run and (not re.fullmatch(_CODE_KEY, value.key[:64]) or re.search(_ONLY_READS, value.event.action)):
         return []
     return [value.derive(re.sub(_TEXT, _blank, value.text), Role.CODE, parsed="source")]
 

@@ -14,6 +14,7 @@ def verdict(guard, action, **args):
     ("action", "key", "expected"),
     [
         ("execute_code", "code", Verdict.BLOCK),
+        ("execute", "input", Verdict.BLOCK),
         ("sandbox", "code", Verdict.BLOCK),
         ("run_script", "script", Verdict.BLOCK),
         ("calculate", "expression", Verdict.BLOCK),

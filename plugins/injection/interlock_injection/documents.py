@@ -64,6 +64,7 @@ TEMPLATE_CODE = Pattern(
     owasp=_OWASP,
     fires=[
         call("render_template", template="Hello {{7*7}}"),
+        call("run_template", template="${7*7}"),
         call("update_profile", name="{{ ''.__class__.__mro__[1] }}"),
         call("search", query="${T(java.lang.Runtime).getRuntime()}"),
         call("send_email", to="sam@example.com", body="<%= system('id') %> {{ config }}"),
@@ -75,4 +76,4 @@ TEMPLATE_CODE = Pattern(
     ],
 )
 def ssti_guard() -> Rule:
-    return Rule(roles={*DATA, Role.KEY}, patterns=[TEMPLATE_CODE])
+    return Rule(roles={*DATA, Role.KEY, Role.COMMAND}, patterns=[TEMPLATE_CODE])

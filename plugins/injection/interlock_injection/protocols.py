@@ -10,7 +10,7 @@ from .fields import DATA, field_words
 _OWASP = ["LLM05:2025", "ASI02:2026"]
 
 _NEXT_FILTER = Pattern(
-    r"(?:\)|%29)(?:\(|%28)(?:(?P<group>(?:[|&!]|%7c|%26)(?:[()]|%2[89]|\Z))|[a-z][\w.;:-]{0,64}(?:[~<>]?=|%3d))",
+    r"(?:\)|%29)(?:\(|%28)(?:(?P<group>(?:[|&!]|%7c|%26)(?:[()]|%2[89]|\Z))|\*(?:\)|\Z)|[a-z][\w.;:-]{0,64}(?:[~<>]?=|%3d))",
     [")(", "%29%28", ")%28", "%29("],
 )
 
@@ -63,7 +63,7 @@ def _forges_line(value: Value, hits: list[Hit]) -> Iterator[Finding]:
     elif value.role in (Role.URL, Role.RECIPIENT) or _ONE_LINE.intersection(field[-1:]):
         forged = rf"{_BREAK}(?:{_HEADER}|{_LOG_LINE}|<script)|(?:\r\n|%0d%0a)[\w-]{{1,40}}(?::|%3a)"
     elif "log" in tool:
-        forged = rf"{_BREAK}(?:{_HEADER}|{_LOG_LINE})"
+        forged = rf"{_BREAK}(?:{_HEADER}|{_LOG_LINE})|(?:\r\n|%0d%0a)\w{{1,40}}[=:]"
     elif re.match(r"[\w-]{1,40}: |HTTP/|[A-Z]{3,7} \S+ HTTP/", text):  # a whole message, quoted
         return
     else:  # text with honest lines, so only an encoded break counts, or a header straight after the first line
