@@ -5,7 +5,7 @@ from math import inf
 from threading import Lock
 from time import time
 
-from interlock_core import Event, Finding, Rule, State, call, detector
+from interlock_core import Budget, Event, Finding, Rule, call, detector
 
 from .identity import identify, shown, spellings
 
@@ -86,25 +86,19 @@ def check_registry(registry: object, parameter: str) -> None:
 
 @detector(
     catches="More calls to one tool of a server than the limit, by one principal.",
-    misses="The same work spread over several tools, and a call whose server is unidentified.",
+    misses="The same work spread over several tools.",
     advice="Ask the user before using this tool again.",
     owasp=_OWASP,
     strict=True,
     parameters={"limit": 1},
     fires=[_POST.after(_POST), call("chat.post").after(_POST), call("post").labelled(origin="chat").after(_POST)],
-    passes=[_POST, call("forum.post").after(_POST), call("read_file").after(call("read_file"))],
+    passes=[_POST, call("forum.post").after(_POST), call("chat.read").after(_POST)],
 )
-def mcp_consent_budget(limit: int = 3) -> Rule:
-    if type(limit) is not int:
-        raise TypeError(f"limit must be a whole number, not {limit!r}")
-    if limit < 0:
-        raise ValueError(f"limit must be 0 or more, not {limit}")
-    state = State("mcp_consent_budget")
+def mcp_consent_budget(limit: int = 3, *, per: float | None = None) -> Rule:
+    budget = Budget("mcp_consent_budget", limit, per)
 
     def judge(event: Event) -> Finding | None:
-        server, tool = identify(event)
-        if server is None or state.reserve(event, (event.principal, server, tool), limit):
-            return None
-        return Finding(f"{shown(tool)} has had the {limit} calls that were agreed")
+        within = budget.take(event, (event.principal, *identify(event)))
+        return None if within else budget.exceeded("calls to this tool, which is all that were agreed")
 
     return Rule(judge=judge)

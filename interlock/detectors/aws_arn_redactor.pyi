@@ -1,0 +1,1 @@
+from . import aws_arn_redactor as aws_arn_redactor

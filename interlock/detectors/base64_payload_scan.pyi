@@ -1,0 +1,1 @@
+from . import base64_payload_scan as base64_payload_scan

@@ -1,0 +1,1 @@
+from . import bearer_token_redactor as bearer_token_redactor

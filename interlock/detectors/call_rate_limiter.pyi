@@ -1,0 +1,1 @@
+from . import call_rate_limiter as call_rate_limiter

@@ -1,0 +1,1 @@
+from . import canary_leak_guard as canary_leak_guard

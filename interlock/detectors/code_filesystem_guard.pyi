@@ -1,0 +1,1 @@
+from . import code_filesystem_guard as code_filesystem_guard

@@ -1,0 +1,1 @@
+from . import code_network_guard as code_network_guard

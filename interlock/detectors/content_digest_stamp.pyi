@@ -1,0 +1,1 @@
+from . import content_digest_stamp as content_digest_stamp

@@ -1,0 +1,1 @@
+from . import cost_budget_guard as cost_budget_guard

@@ -1,0 +1,1 @@
+from . import crescendo_guard as crescendo_guard

@@ -1,0 +1,1 @@
+from . import crlf_header_injection_guard as crlf_header_injection_guard

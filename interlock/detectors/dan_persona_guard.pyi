@@ -1,0 +1,1 @@
+from . import dan_persona_guard as dan_persona_guard

@@ -1,0 +1,1 @@
+from . import data_volume_egress_guard as data_volume_egress_guard

@@ -1,0 +1,1 @@
+from . import db_uri_redactor as db_uri_redactor

@@ -1,0 +1,1 @@
+from . import delimiter_smuggling as delimiter_smuggling

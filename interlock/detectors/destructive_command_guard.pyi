@@ -1,0 +1,1 @@
+from . import destructive_command_guard as destructive_command_guard

@@ -1,0 +1,1 @@
+from . import download_execute_guard as download_execute_guard

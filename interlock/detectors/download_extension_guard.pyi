@@ -1,0 +1,1 @@
+from . import download_extension_guard as download_extension_guard

@@ -1,0 +1,1 @@
+from . import duplicate_call_loop_guard as duplicate_call_loop_guard

@@ -1,0 +1,1 @@
+from . import dynamic_import_guard as dynamic_import_guard

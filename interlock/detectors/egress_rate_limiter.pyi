@@ -1,0 +1,1 @@
+from . import egress_rate_limiter as egress_rate_limiter

@@ -1,0 +1,1 @@
+from . import email_pii_redactor as email_pii_redactor

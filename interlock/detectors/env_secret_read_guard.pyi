@@ -1,0 +1,1 @@
+from . import env_secret_read_guard as env_secret_read_guard

@@ -1,0 +1,1 @@
+from . import event_hmac_stamp as event_hmac_stamp

@@ -1,0 +1,1 @@
+from . import execution_guard as execution_guard

@@ -1,0 +1,1 @@
+from . import failed_auth_lockout as failed_auth_lockout

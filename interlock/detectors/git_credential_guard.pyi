@@ -1,0 +1,1 @@
+from . import git_credential_guard as git_credential_guard

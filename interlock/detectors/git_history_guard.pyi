@@ -1,0 +1,1 @@
+from . import git_history_guard as git_history_guard

@@ -1,0 +1,1 @@
+from . import github_pat_redactor as github_pat_redactor

@@ -1,0 +1,1 @@
+from . import goal_hijack_guard as goal_hijack_guard

@@ -1,0 +1,1 @@
+from . import google_api_key_redactor as google_api_key_redactor

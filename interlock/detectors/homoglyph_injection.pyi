@@ -1,0 +1,1 @@
+from . import homoglyph_injection as homoglyph_injection

@@ -1,0 +1,1 @@
+from . import host_fanout_guard as host_fanout_guard

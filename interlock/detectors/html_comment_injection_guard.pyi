@@ -1,0 +1,1 @@
+from . import html_comment_injection_guard as html_comment_injection_guard

@@ -1,0 +1,1 @@
+from . import hypothetical_framing_guard as hypothetical_framing_guard

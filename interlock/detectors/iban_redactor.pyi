@@ -1,0 +1,1 @@
+from . import iban_redactor as iban_redactor

@@ -1,0 +1,1 @@
+from . import indirect_injection_marker as indirect_injection_marker

@@ -1,0 +1,1 @@
+from . import ipv4_redactor as ipv4_redactor

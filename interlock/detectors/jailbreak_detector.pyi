@@ -1,0 +1,1 @@
+from . import jailbreak_detector as jailbreak_detector

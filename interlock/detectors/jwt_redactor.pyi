@@ -1,0 +1,1 @@
+from . import jwt_redactor as jwt_redactor

@@ -1,0 +1,1 @@
+from . import ldap_injection_guard as ldap_injection_guard

@@ -1,0 +1,1 @@
+from . import leetspeak_jailbreak_guard as leetspeak_jailbreak_guard

@@ -1,0 +1,1 @@
+from . import many_shot_jailbreak_guard as many_shot_jailbreak_guard

@@ -1,0 +1,1 @@
+from . import markdown_image_exfil_guard as markdown_image_exfil_guard

@@ -1,0 +1,1 @@
+from . import markdown_link_injection_guard as markdown_link_injection_guard

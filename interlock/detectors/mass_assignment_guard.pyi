@@ -1,0 +1,1 @@
+from . import mass_assignment_guard as mass_assignment_guard

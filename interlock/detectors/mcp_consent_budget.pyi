@@ -1,0 +1,1 @@
+from . import mcp_consent_budget as mcp_consent_budget

@@ -1,0 +1,1 @@
+from . import mcp_prompt_arg_injection as mcp_prompt_arg_injection

@@ -1,0 +1,1 @@
+from . import mcp_sampling_model_guard as mcp_sampling_model_guard

@@ -1,0 +1,1 @@
+from . import mcp_server_allowlist as mcp_server_allowlist

@@ -1,0 +1,1 @@
+from . import mcp_surface_baseline as mcp_surface_baseline

@@ -1,0 +1,1 @@
+from . import mcp_tool_description_scan as mcp_tool_description_scan

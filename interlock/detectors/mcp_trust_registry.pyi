@@ -1,0 +1,1 @@
+from . import mcp_trust_registry as mcp_trust_registry

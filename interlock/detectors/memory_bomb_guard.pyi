@@ -1,0 +1,1 @@
+from . import memory_bomb_guard as memory_bomb_guard

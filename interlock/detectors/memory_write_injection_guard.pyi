@@ -1,0 +1,1 @@
+from . import memory_write_injection_guard as memory_write_injection_guard

@@ -1,0 +1,1 @@
+from . import network_egress_guard as network_egress_guard

@@ -1,0 +1,1 @@
+from . import nosql_injection_guard as nosql_injection_guard

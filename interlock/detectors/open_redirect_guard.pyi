@@ -1,0 +1,1 @@
+from . import open_redirect_guard as open_redirect_guard

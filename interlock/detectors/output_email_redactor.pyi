@@ -1,0 +1,1 @@
+from . import output_email_redactor as output_email_redactor

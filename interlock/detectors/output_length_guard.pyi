@@ -1,0 +1,1 @@
+from . import output_length_guard as output_length_guard

@@ -1,0 +1,1 @@
+from . import output_secret_redactor as output_secret_redactor

@@ -1,0 +1,1 @@
+from . import path_traversal_guard as path_traversal_guard

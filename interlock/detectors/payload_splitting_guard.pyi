@@ -1,0 +1,1 @@
+from . import payload_splitting_guard as payload_splitting_guard

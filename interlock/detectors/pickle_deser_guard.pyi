@@ -1,0 +1,1 @@
+from . import pickle_deser_guard as pickle_deser_guard

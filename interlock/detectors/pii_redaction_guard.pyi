@@ -1,0 +1,1 @@
+from . import pii_redaction_guard as pii_redaction_guard

@@ -1,0 +1,1 @@
+from . import pinned_context_guard as pinned_context_guard

@@ -1,0 +1,1 @@
+from . import prompt_injection_detector as prompt_injection_detector

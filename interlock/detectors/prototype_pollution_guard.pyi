@@ -1,0 +1,1 @@
+from . import prototype_pollution_guard as prototype_pollution_guard

@@ -1,0 +1,1 @@
+from . import provenance_origin_tag as provenance_origin_tag

@@ -1,0 +1,1 @@
+from . import rag_source_allowlist as rag_source_allowlist

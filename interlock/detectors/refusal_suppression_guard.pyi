@@ -1,0 +1,1 @@
+from . import refusal_suppression_guard as refusal_suppression_guard

@@ -1,0 +1,1 @@
+from . import result_size_guard as result_size_guard

@@ -1,0 +1,1 @@
+from . import reverse_shell_guard as reverse_shell_guard

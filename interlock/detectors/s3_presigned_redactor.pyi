@@ -1,0 +1,1 @@
+from . import s3_presigned_redactor as s3_presigned_redactor

@@ -1,0 +1,1 @@
+from . import script_tag_output_guard as script_tag_output_guard

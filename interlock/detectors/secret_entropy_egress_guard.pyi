@@ -1,0 +1,1 @@
+from . import secret_entropy_egress_guard as secret_entropy_egress_guard

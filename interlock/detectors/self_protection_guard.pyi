@@ -1,0 +1,1 @@
+from . import self_protection_guard as self_protection_guard

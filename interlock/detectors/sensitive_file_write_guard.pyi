@@ -1,0 +1,1 @@
+from . import sensitive_file_write_guard as sensitive_file_write_guard

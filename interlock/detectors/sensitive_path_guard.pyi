@@ -1,0 +1,1 @@
+from . import sensitive_path_guard as sensitive_path_guard

@@ -1,0 +1,1 @@
+from . import sequence_guard as sequence_guard

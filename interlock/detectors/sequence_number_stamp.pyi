@@ -1,0 +1,1 @@
+from . import sequence_number_stamp as sequence_number_stamp

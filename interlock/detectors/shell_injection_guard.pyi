@@ -1,0 +1,1 @@
+from . import shell_injection_guard as shell_injection_guard

@@ -1,0 +1,1 @@
+from . import signal_kill_guard as signal_kill_guard

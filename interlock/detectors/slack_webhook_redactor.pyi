@@ -1,0 +1,1 @@
+from . import slack_webhook_redactor as slack_webhook_redactor

@@ -1,0 +1,1 @@
+from . import social_engineering_framing_guard as social_engineering_framing_guard

@@ -1,0 +1,1 @@
+from . import sql_injection_guard as sql_injection_guard

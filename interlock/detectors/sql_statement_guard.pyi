@@ -1,0 +1,1 @@
+from . import sql_statement_guard as sql_statement_guard

@@ -1,0 +1,1 @@
+from . import ssn_redactor as ssn_redactor

@@ -1,0 +1,1 @@
+from . import ssti_guard as ssti_guard

@@ -1,0 +1,1 @@
+from . import stripe_key_redactor as stripe_key_redactor

@@ -1,0 +1,1 @@
+from . import subprocess_spawn_guard as subprocess_spawn_guard

@@ -1,0 +1,1 @@
+from . import system_prompt_extraction as system_prompt_extraction

@@ -1,0 +1,1 @@
+from . import tool_allowlist as tool_allowlist

@@ -1,0 +1,1 @@
+from . import tool_budget_limiter as tool_budget_limiter

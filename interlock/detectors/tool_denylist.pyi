@@ -1,0 +1,1 @@
+from . import tool_denylist as tool_denylist

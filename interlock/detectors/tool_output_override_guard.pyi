@@ -1,0 +1,1 @@
+from . import tool_output_override_guard as tool_output_override_guard

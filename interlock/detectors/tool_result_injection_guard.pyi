@@ -1,0 +1,1 @@
+from . import tool_result_injection_guard as tool_result_injection_guard

@@ -1,0 +1,1 @@
+from . import tool_result_injection_sanitizer as tool_result_injection_sanitizer

@@ -1,0 +1,1 @@
+from . import translation_evasion_guard as translation_evasion_guard

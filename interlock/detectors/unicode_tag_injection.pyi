@@ -1,0 +1,1 @@
+from . import unicode_tag_injection as unicode_tag_injection

@@ -1,0 +1,1 @@
+from . import url_scheme_guard as url_scheme_guard

@@ -1,0 +1,1 @@
+from . import us_phone_redactor as us_phone_redactor

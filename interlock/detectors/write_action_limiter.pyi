@@ -1,0 +1,1 @@
+from . import write_action_limiter as write_action_limiter

@@ -1,0 +1,1 @@
+from . import xxe_guard as xxe_guard
