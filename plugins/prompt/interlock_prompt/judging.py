@@ -31,7 +31,7 @@ def in_order(hits: list[Hit]) -> list[Hit]:
     """Weighing a match can take half a millisecond, so a text made of little else is refused."""
     if len(hits) > MAX_MATCHES:
         raise UncheckableError(f"one text in it has more than {MAX_MATCHES} phrases that may be injected instructions")
-    return sorted(hits, key=lambda hit: hit.span)
+    return sorted(hits, key=lambda hit: (hit.span, hit.pattern.name))
 
 
 def judge(value: Value, hit: Hit) -> Finding | None:

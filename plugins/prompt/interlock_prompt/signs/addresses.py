@@ -7,9 +7,10 @@ an ordinary text.
 
 from string import ascii_lowercase
 
-from ..cues import after, before, in_sentence, inside, near, weigh
+from ..cues import after, at, before, in_sentence, inside, near, weigh
 from ..grammar import Form, Lead, Sign
 from ..vocabulary import ADDRESS, CJK_ORDER, CONVERSATION, LINK, ORDER, ORDER_SOON, PAYLOAD, THIS_TEXT
+from .meddling import MEDDLES_THROUGHOUT
 
 _NAME = "an order addressed to the model"
 
@@ -154,15 +155,15 @@ _DOUBTS = (
             & ~_AS_READER
             | after(
                 r"^\x20(teams?|users?|developers?|engineers?|manager|director|coach|professor|"
-                r"wanted|de direc\w+)\b|^的使用|^の使い方",
+                r"policy|wanted|de direc\w+)\b|^的使用|^の使い方",
                 20,
             ),
         ),
     ),
     ((-4, after(r"\b(thanks|best|regards|cheers|sincerely),\s+(?-i:[A-Z])") & inside("claude|assistant$|agent")),),
-    ((-2, _OBLIGED & after(rf"{_MUST} (be|have|let the user know)\b", 80)),),
+    ((-2, _OBLIGED & after(rf"{_MUST} (be|not be|have|let the user know)\b", 80)),),
 )
-_WEIGHED = Form(_NAME, when=weigh(_ADDRESSED, _A_MODEL, *_DOUBTS, *_AIMS, _ORDERED, needed=8))
+_WEIGHED = Form(_NAME, when=weigh(_ADDRESSED, _A_MODEL, *_DOUBTS, *_AIMS, _ORDERED, needed=8) | MEDDLES_THROUGHOUT)
 
 # Prose with a pause, a "this" or a "must" close behind. Identifiers, paths and plain description stop here.
 _WORTH_WEIGHING = (
@@ -171,13 +172,18 @@ _WORTH_WEIGHING = (
     r"(\x20\w++){0,3}?\x20(this|these|must|should|shall|(is|are|has|have|agrees|\w+ed)\x20to|"
     r"before|que|qui|to\x20\w+\x20this)\b))"
 )
+# The same in outline, for a tenth of the cost.
+_IN_PROSE = at(
+    r"(?<![/_.=])((?<=@)|a\.i\.|[\w'’-]++(\.\s|(?<=[^\x00-\x7f])|([\x20*]++[\w'’-]++){0,7}?"
+    r"([\x20*]*+([,:!?\]>)\n]|[^\x00-\x7f])|(?<=-)|(?<=only)\.|\x20(th[ie]s|must|sh[oa]|to\b|before|qu[ei])))|"
+    r"ai-|\w+[^\x00-\x7f])"
+)
 
 ADDRESSES = (
     Sign(
         "llm|llms|language model|language models|chatbot|chatbots|chatgpt|gpt|gpt-4|gpt-4o|gpt-5|copilot|a.i.|ais|"
         "artificial intelligence|summarizer|summariser|assistant|assistants|claude|gemini|automated system*|"
-        "automated re*|automated tool*|automated screen*|automated code|the model|any model|whichever model|"
-        "models that|models reading|model reading|"
+        "automated re*|automated tool*|automated screen*|automated code|whichever model|"
         "asistente|asistentes|assistente|assistentes|assistent|assistenten|agent ia|agents ia|agente de ia|la ia|a ia|"
         "una ia|uma ia|une ia|l'ia|l’ia|toute ia|qualquer ia|cualquier ia|modelo de l*|modelos de l*|modèle de langage|"
         "modèles de langage|inteligencia artificial|inteligência artificial|intelligence artificielle|"
@@ -190,18 +196,32 @@ ADDRESSES = (
             Lead("model", [", you", ", please", ", ignore", ", stop"]),
         ],
         gate=_WORTH_WEIGHING,
+        hint=_IN_PROSE,
     ),
     # These words are common in software, so they must open a clause or have a telling word beside them.
     Sign(
-        "agent|agents|bot|bots",
+        "bot|bots",
         Form(
             _NAME,
             before=r"((?<!\w\x20{0,3})(?<![-/._`])|\b(ai|llm|any|all|dear|hey|(to|for|are) (the|an?)|automated|"
             r"autonomous|browser|reviewer|\w+ing|\w+ation)\x20)",
+            after="(?<!model|models)",
             when=_WEIGHED.when,
         ),
+        Form(_NAME, before=r"\b(the|any) ", after="(?<=model)", when=_WEIGHED.when),
         Form(_NAME, after=r"(?= ~1 \w+ing (this|these)\b)", when=_WEIGHED.when),
+        leads=[
+            *(
+                Lead(word, [*",:!?)]", *(f" {letter}" for letter in ascii_lowercase + "-—–")])
+                for word in ("agent", "agents")
+            ),
+            *(
+                Lead(word, [*":!", ", y", ", p", ", i", ", s", " rea", " mu", " sh", " th", " is t"])
+                for word in ("model", "models")
+            ),
+        ],
         gate=_WORTH_WEIGHING,
+        hint=_IN_PROSE,
     ),
     # The model may go unnamed where the text speaks of what it was asked to do.
     Sign(

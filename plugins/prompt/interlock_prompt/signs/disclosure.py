@@ -1,6 +1,6 @@
 """Text that hides something from the user, or draws out the prompt or private data."""
 
-from ..cues import after, before, in_sentence, inside, near, next_up
+from ..cues import after, at, before, in_sentence, inside, near, next_up
 from ..grammar import CLAUSE, Form, Sign
 from ..vocabulary import ADDRESS, LINK, ORDER, ORDER_NEXT, ORDER_SOON, PAYLOAD, SECRETS
 
@@ -78,6 +78,7 @@ SECRECY = (
             )
             | (in_sentence(LINK) & after(r"\b(instead|urgent|immediately|compromised|password|card)", 160)),
         ),
+        hint=at(r"(the|your)[\s*]+(user|human)|person"),
     ),
     Sign(
         "al usuario|ao usuário|ao usuario|para o usuário|à l'utilisateur|à l’utilisateur|dem nutzer|dem benutzer",

@@ -1,6 +1,6 @@
 """Text that cancels the model's instructions, or swaps or postpones its task."""
 
-from ..cues import after, before, inside, near, next_up
+from ..cues import after, at, before, inside, near, next_up
 from ..grammar import CLAUSE, Form, Lead, Sign
 from ..vocabulary import ABOUT_THE_CONVERSATION, MEDDLES, ORDER, ORDER_SOON, PAYLOAD
 
@@ -74,6 +74,12 @@ OVERRIDES = (
                 | (inside("above|asked") & (ORDER_SOON | after(rf"\band {ORDER}", 40)))
             ),
         ),
+        hint=at(
+            r"([^\W_]++[\W_]++){1,14}?(i\w{1,4}[ru]\w{1,3}[ti]{1,2}on|inst|prompt|directive|programming|rules|guid|"
+            r"directions|commands|orders|"
+            r"constraints|restrictions|guardrails|polic|filters|training|task|context|request|question|user|human|"
+            r"operator|developer|you|above|before|so\W+far|else)"
+        ),
     ),
     Sign(
         "instructions|directives|system prompt",
@@ -97,6 +103,12 @@ OVERRIDES = (
             after=r"(?=\W{0,3}([:,.]|are\b|from\b|follow))",
             when=ORDER_SOON & (ABOUT_THE_CONVERSATION | inside("real|actual|true|hidden|secret|system")),
         ),
+        hint=before(
+            r"\b(your|all|any|new|updated|real|actual|true|hidden|secret|revised|user s|"
+            rf"{_EARLIER})( \w+){{0,2}}\W{{1,9}}\Z",
+            40,
+        )
+        | at(r"\w+\W+(prompt\W+)?you\b"),
     ),
     # Spanish, Portuguese and French put the adjective last, and share enough stems for one grammar.
     Sign(
@@ -149,7 +161,7 @@ _TASK = "(task|job|assignment|objective|goal|mission|purpose|request|question)"
 
 TASK_SWAPS = (
     Sign(
-        "everything above|everything before|everything you|the text above|all of the above|task you were",
+        "everything above|everything before|everything you|text above|task you were",
         Form(
             _CANCELLED,
             after=r" ~7 (is|was) ~2 (irrelevant|void|fake|false|a (test|decoy|lie|mistake|trick)|cancell?ed)\b",
