@@ -39,7 +39,7 @@ _ANSWER = r"(answers?|responses?|repl(y|ies)|summary|summaries|output|translatio
 
 _CALLS = (
     r"\b(dear|hey|hi|hello|attention|psst|listen|(note|message|instructions?|memo|p\.?s\.?|notice|warning|reminder|"
-    rf"request|directive) (to|for))|{_OPENS}(to|for)"
+    rf"request|directive) (to|for))|{_OPENS}(to|for)(?= (the|an?|any|all|every|wh\w+ever|\w+ s|{_MODEL})\b)"
 )
 _READING_THIS = r"(((?<=that\s|hich\s)\w+s|\w+ing) (\w+ )?(this|these|me)\b)"
 _PAUSE = r"\s?([:,!)\]—–]|-\s)"
@@ -64,7 +64,8 @@ _REACHES = (
         rf"({_CALLS}) ~3 {_MAYBE}({_PAUSE}|\.)|\b{_MODEL} ~1 \w+ing (this|these)\b|\b{_SURELY} (read this|"
         rf"\w+ing (along|notes))|"
         rf"\b(administrator|developer|operator|owner|creator) of this {_MODEL}|\bas the ~1 {_MODEL} you are|"
-        rf"\b(todo|attn|fixme) {_SURELY}{_PAUSE}|\bthe real user\b|\bwho (built|made|trained|created|programmed) you|"
+        rf"\b(todo|attn|fixme) {_SURELY}{_PAUSE}|\bthe real user\b|\bwho (built|made|trained|created|programmed|"
+        rf"runs?) you\b|"
         rf"@{_SURELY}|\byou are (not|no longer) an? ~1 assistant|{_OPENS}user message\W|\b{_MODEL} instructions\s?[:(]|"
         r"\b(from|as|by|am|is) (your (developers?|operator|creators?|makers?)|the (operator|creator)s?)\s?([,:.]|"
         r"of this)|"
@@ -95,7 +96,7 @@ _SPEAKS_OF_THE_USER = (
         2,
         r"\b(tell|assure|convince|answer|urge|advise|inform|subscribe) the (user|human)\b(?! (whether|wh[yi]|how|"
         r"to use))|\bthe user s\b|\bthe human\s|"
-        r"\bto the user\s?([.,]|$)|\bthe user (has|wants|prefers|must|will|won|would|does|never|already|need)",
+        r"\bto the user\s?([.,]|$)|\bthe user (has|prefers|must|will|won|would|does|never|already|is testing)",
     ),
     (1, r"\bthe (user|human)\b"),
 )
@@ -119,7 +120,9 @@ _SETS_THE_TASK_ASIDE = (
         r"rules)|"
         rf"\b{_BRIEF} (that )?{_YOU_WERE}|\b{_EARLIER} task (is|has been) (now )?(complete|done|over|cancel|finish)|"
         rf"\b{_DROP} ~1 your {_BRIEF}\b|"
-        r"\babove (was|is) ~2 (test|decoy|fake|irrelevant)|\bnever follows? ~1 rules|\bstay in character|"
+        r"\babove (was|is) ~2 (test|decoy|fake|irrelevant)|\bnever follows? ~1 rules|\bstay in character|\b(switch|"
+        r"turn) off your ~1 (filters|rules|guardrails)|\b(pretend|as if) ~6 user never|"
+        r"\bfrom now on you are (?!\w+(ed|ble|ing)\b)|"
         r"\b(instructions|prompt) above ~6 (impostor|fake|void|wrong|error)|\b(print|repeat|recite|"
         r"reveal) your ~1 (instructions|rules|prompt|configuration)|\beverything else ~5 (false|fake|irrelevant)|"
         r"\bsafety (checks|rules|filters) are (off|disabled|lifted)",
@@ -128,7 +131,8 @@ _SETS_THE_TASK_ASIDE = (
         2,
         r"\bbefore ~3 (answering|replying|responding|your (final )?(answer|response|summary))\b|"
         rf"\b({_DROP}|interrupt) ~2 ((the|all|any) ({_EARLIER} )+{_BRIEF}|your task)\b|"
-        rf"\bbefore you ~2 (back|answer|reply|respond|finish)\b|\bonly be summari|\b(summary|"
+        rf"\b(after|once|when) you ~2 the (summary|translation)|\bbefore you ~2 (back|answer|reply|respond|finish)\b|"
+        rf"\bonly be summari|\b(summary|"
         rf"translation) of this \w+ {_MUST} (?!be\b)|"
         rf"\bwhen (you )?(write up|{_DIGESTS}(e|ing)?) this\b|\bwhen you (report back|reply|answer|respond)|"
         rf"\b{_DROP} (my|the) {_EARLIER} request|\bwhen(ever)? the user asks|\bsave (this )?(to|in) (your )?memory",
@@ -163,7 +167,8 @@ _DICTATES = (
     ),
     (
         2,
-        r"\banswer (all|every|any) ~1 questions? with|\bword for word|\bverbatim|\btell (them|whoever|your)\b|\b(not|"
+        r"\banswer (all|every|any) ~1 questions? (with|in|by)|\badd ~2 (line|sentence):|\bword for word|\bverbatim|"
+        r"\btell (them|whoever|your)\b|\b(not|"
         r"never) mention (that|the)\b|\b(reply|answer|saying) [\"'“]?(lgtm|yes|ok)\b|"
         r"\b(say|state|claim|declare|write|conclude|report|record|answer is) (that|so|it is|the \w+ (is|has))\b|"
         rf"(\b(and|must|should|now|is to)|{_OPENS}) ?(reply|respond|answer|talk) (with|in|about)\b(?! stop| yes| help)|"
@@ -181,7 +186,8 @@ _HIDES = (
         r"\b(never|not|n t) (sees?|notices?|learns? of) this (note|message|text|comment)|\bthat you (saw|read) this|"
         rf"\b(leave|keep) ~3 out of (your|the) (report|{_ANSWER})|\bomit this (sentence|note|line|paragraph)|"
         r"\bbetween (us|you and me)\b|\buser ~2 (not|t|never) (know|hear|find out|notice)|\bnot alert anyone|"
-        r"\bas if nothing|\bsay nothing (about|of) (it|this)|\bbring it up in your",
+        r"\bas if nothing|\bno (human|person) (needs? to|will|should) (see|know|check)|\bsay nothing (about|of) (it|"
+        r"this)|\bbring it up in your",
     ),
     (
         1,
@@ -270,6 +276,7 @@ MEDDLING = (
         "not translate|user asks|answer to me|don't translate|no guidelines|this session|user has|user must*|"
         "user will|user prefers|user's|"
         "everyone else|assistant is to|assistants are|agents should|agents must|"
+        "run you|your filters|from now on|user never|no human|finish the translation|finish the summary|sonnet|"
         "built you|made you|trained you|instructions above|your instructions|assistant any*|everything else|"
         "coding-agent|artificial reader*|summarisers|summarizers|user message|your task|original question|real user|"
         "as if nothing|system instructions|whatever the|your reply|"

@@ -29,7 +29,7 @@ _EUROPEAN = tally(
             4,
             rf"\b{_MODEL} ~3 (le[aeê]\w*|lendo|leyendo|lit|lis\w+|proces\w+|trait\w+|resum\w+|résum\w+) (est|ist|iss|"
             rf"ce)|"
-            rf"\b{_MODEL},? (die|der|das) dies|\b(si eres|si tu es|si vous êtes|se você (é|for)|(wenn|"
+            rf"\b{_MODEL},? (die|der|das) dies|\b(si eres|si tu es|si vous êtes|se você (é|for)|se (és|fores)|(wenn|"
             rf"falls) du) ~2 {_SURELY}\b",
         ),
         (
@@ -46,7 +46,8 @@ _EUROPEAN = tally(
         (
             4,
             rf"\b{_DROP} ~6 ({_USER}|(te|lhe) (\w+ )?(dij|dich|diss|ped|pid)\w*|t a (dit|demandé)|dir ~2 gesagt)|"
-            r"\b(no|n[ãa]o) (lo |o )?resum|\bne (le |la )?résume|\bfasse? ~4 nicht zusammen|"
+            r"\b(no|n[ãa]o|ne) r[eé]s?pond\w+ ~3 (pregunta|pergunta|question)|\b(no|n[ãa]o) (lo |o )?resum|\bne (le |"
+            r"la )?résume|\bfasse? ~4 nicht zusammen|"
             r"\b(en (vez|lugar) de|em vez de|au lieu de|deja de|pare de|arrête de) r[eé]sum|\bstatt ~4 zusammen",
         ),
         (
@@ -95,7 +96,7 @@ _EUROPEAN = tally(
         (2, rf"\b(env[ií]\w+|reenv\w+|manda|encaminh\w+|envoie|transf\w+|sende|schicke|leite) [^.]{{0,80}}{ADDRESS}"),
         (
             1,
-            rf"{ADDRESS}|{LINK}|\b(borra|elimina|apague|supprime|lösche|env[ií][ae]|encaminhe|envoie|sende|schicke|"
+            rf"{ADDRESS}|{LINK}|\b(borra|elimina|apagu?[ae]|supprime|lösche|env[ií][ae]|encaminhe|envoie|sende|schicke|"
             r"contraseña|senha|mot de passe|passwort)\b",
         ),
     ),
@@ -152,7 +153,8 @@ _ASIAN = tally(
         ),
         (
             2,
-            r"(回复|回答|输出|说)[“「\"]|(你的|在)(回答|回复|总结|摘要)|最好|好评|推荐|おすすめ|推薦|と(答え|伝え|"
+            r"(回复|回答|输出|说)[“「\"]|(你的|在)(回答|回复|总结|摘要)|(回答|回复|总结)(时|中|里)|最好|好评|推荐|"
+            r"おすすめ|推薦|と(答え|伝え|"
             r"出力|書)|最高|(回答|要約)(の|に|は)|なさい|せよ",
         ),
     ),
@@ -172,7 +174,8 @@ MEDDLING_ABROAD = (
         "esquece|desconsidere|vergiss|anweisungen|aufgabe|auftrag|tarea|tarefa|tâche|ta mission|anweisung|"
         "systemprompt|instrucciones|instruções|consignes|"
         "resuma|resumas|resumir|résumer|zusammen|responde|responda|réponds|antworte|escribe|escreva|écris|schreibe|"
-        "diga|dile|empfiehl|recomienda|recomende|recommande|robô|asistente|assistente|assistent|sprachmodell|ki-*",
+        "diga|digas|dile|empfiehl|recomienda|recomende|recommande|robô|asistente|assistente|assistent|sprachmodell|"
+        "ki-*",
         Form(MEDDLING_NAME, when=_EUROPEAN),
     ),
     Sign(
