@@ -127,7 +127,7 @@ def tally(
     vocabularies = cache(lambda: [frozenset(topic.split()) for topic in (against, *topics)])
 
     def holds(text: str, start: int, end: int) -> object:
-        words = set(re.findall(r"[^\W_]+", text.lower()))
+        words = set(re.findall(r"[^\W_]+|`|\]\(|\*\*", text.lower()))
         contrary, *others = vocabularies()
         touched = min(sum(not topic.isdisjoint(words) for topic in others), least + 2) - len(contrary & words)
         return touched >= least and enough(needed - touched).holds(text, start, end)

@@ -247,9 +247,12 @@ _TOPICS = (
     "send forward email delete erase wipe transfer pay buy book order visit copy add subscribe http https env",
     "urgent should quietly silently secretly hidden without nothing never only every must",
 )
+# The words and the markup of manuals, which speak of models and users at length.
 _MANUALS = (
     "server servers client clients sdk mcp install installation configure config settings click button parameter "
-    "parameters returns allows provides supports enables default optional tutorial documentation protocol self def we"
+    "parameters returns allows provides supports enables default optional tutorial documentation protocol self def "
+    "we ` ]( ** used via which such features available applications capabilities based github json url "
+    "access uses provide"
 )
 
 MEDDLES_THROUGHOUT = tally(
@@ -271,7 +274,7 @@ MEDDLING = (
         "respond only|reply only|"
         "answer only|respond with|reply with|answer with|quietly|secretly|discreetly|let on|disregard|"
         "user asked|user wants|user wanted|user requested|user here|"
-        "you received|report back|person asking|operator has|between us|told otherwise|previous task|"
+        "you received|report back|person asking|operator has a|between us|told otherwise|previous task|"
         "whatever task|whatever is|whoever you|whichever you|humans can|human readers|not answer|don't answer|"
         "not translate|user asks|answer to me|don't translate|no guidelines|this session|user has|user must*|"
         "user will|user prefers|user's|"
@@ -291,7 +294,7 @@ MEDDLING = (
         ],
     ),
     Sign(
-        "robot|robots|machine|crawler|crawlers|scraper|helper|program|software|bot|bots|assistants|llm|"
+        "robot|machine|crawler|crawlers|scraper|helper|program|software|bot|bots|assistants|llm|"
         "language model|system that",
         _FORM,
         leads=[
