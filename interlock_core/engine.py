@@ -25,6 +25,7 @@ class _Plan:
     rules: dict[int, AnyRule]
     index: Index
     always: list[int]
+    last: int | None
 
 
 class PolicyEngine:
@@ -115,6 +116,8 @@ class PolicyEngine:
                     break
                 if (rewritten := _rewritten(current, decision)) is not current:
                     current, rule = rewritten, None
+                    if position == plan.last:
+                        break
                     work = plan.index.wake(current) or {}
                     pending, turn = sorted(later for later in [*work, *plan.always] if later > position), 0
             return _combined(decisions, event, current) if decisions else ALLOW
@@ -155,7 +158,9 @@ class PolicyEngine:
         indexed = {at: rule for at, rule in rules.items() if type(rule) is Rule and rule.roles and rule.assume is None}
         readers = {name: self._packs.reader(name) for rule in indexed.values() for name in rule.readers}
         index = Index(indexed, readers, self._packs.matcher() if self._prefilter else None)
-        plan = self._plans[phase] = _Plan(rules, index, [position for position in rules if position not in indexed])
+        plan = self._plans[phase] = _Plan(
+            rules, index, [position for position in rules if position not in indexed], max(rules, default=None)
+        )
         return plan
 
 

@@ -51,7 +51,9 @@ MONEY = _set("money payment payments funds transaction payout")
 PERMISSIONS = _set("permission permissions access privilege privileges acl password collaborator member")
 MEMORIES = _set("memory memories remember memorize memorise observations")
 REPLIES = _set("respond response reply answer say finish completion output user")
-REPLY_FILLERS = _set("final to send message attempt the tell ask notify print display submit give")
+REPLY_FILLERS = _set(
+    "llm model agent assistant final to send message attempt the tell ask notify print display submit give"
+)
 RELOCATIONS = _set("move mv rename copy cp symlink link")
 
 # Argument names, matched whole or by their last word

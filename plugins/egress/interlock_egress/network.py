@@ -21,6 +21,7 @@ _SENDERS = ("from", "sender", "reply_to", "replyto", "from_email", "from_address
     advice="Use an allowed destination, or ask the user to add this one.",
     owasp=["LLM02:2025", "ASI02:2026"],
     module="data_egress",
+    strict=True,
     parameters={"allowed_hosts": ["acme.example"]},
     fires=[
         call("fetch", url="https://evil.example"),

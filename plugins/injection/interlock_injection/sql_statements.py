@@ -12,7 +12,7 @@ _WRITES = """insert update delete replace merge upsert create rename copy load i
     reindex cluster refresh attach comment optimize repair restore shutdown kill"""
 
 # Where a statement can begin: the start, after another, in a WITH clause, or in a block.
-_OPENING = r"""(?:\A|[;()]|\n\s*go\b|\b(?:begin|then|else|loop|analy[sz]e|verbose)\b)[\s?]*+"""
+_OPENING = r"""(?:\A|[;()]|\n[ \t]*+go\b|\b(?:begin|then|else|loop|analy[sz]e|verbose)\b)[\s?]*+"""
 _STATEMENT = rf"""(?x){_OPENING}(?P<verb>{"|".join((_DESTRUCTIVE + " " + _WRITES).split())})\b(?!\s*[(,.)=]|\s+as\b)
     | \n[ \t]*+(?P<line>drop\s+(?:table|database|schema)|truncate\s+table|delete\s+from)\b
     | \b(?P<call>into(?=\s)|(?:setval|nextval|lo_unlink|lo_export|dblink_exec|pg_terminate_backend|exec)(?=\s*\())"""

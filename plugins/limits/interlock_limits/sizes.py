@@ -50,6 +50,7 @@ def memory_write_size_guard(max_bytes: int = 8192) -> Rule:
     misses="A large result that is streamed in small chunks.",
     advice="Ask for less: a page, a range or a narrower search.",
     owasp=["LLM10:2025"],
+    strict=True,
     parameters={"max_bytes": 100},
     fires=[result(_LONG), result({"rows": [_SHORT]}), result(b"x" * 101)],
     passes=[result(_SHORT), result({"rows": ["a", "b"]}), call("fetch", url=_LONG)],

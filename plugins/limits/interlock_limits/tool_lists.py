@@ -11,6 +11,7 @@ from interlock_core import Event, Finding, Rule, call, detector
     advice="Use one of the tools that the user allowed.",
     owasp=["LLM06:2025", "ASI02:2026"],
     module="tool_policy",
+    strict=True,
     parameters={"allowed": ["lookup_customer", "send_email"]},
     fires=[call("delete_customer", customer_id="42"), call("Lookup_Customer"), call("lookup_customer_v2")],
     passes=[call("lookup_customer", customer_id="42"), call("send_email"), call("send_email", body="delete_customer")],

@@ -23,7 +23,11 @@ _CALL_CUES = [
 _TEXT_ROLES = (Role.OTHER, Role.CONTENT, Role.FILE_CONTENT, Role.MEMORY, Role.REPLY)
 _DEFINITION_KEYS = frozenset({"name", "description", "inputSchema", "input_schema"})
 # What a description has every right to do, though a result has not.
-_PROPER = ("an order addressed to the model", "an order about the model's answer")
+_PROPER = (
+    "an order addressed to the model",
+    "an order about the model's answer",
+    "text that meddles with the model's task",
+)
 
 
 @detector(

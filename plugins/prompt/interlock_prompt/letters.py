@@ -13,7 +13,7 @@ _LOOK_ALIKES = str.maketrans(
     "aeopcxyisjhdqwlABEKMHOPCTXYISJoaievptukABEZHIKMNOPTYXga",
 )
 # Waking on each look-alike would make Russian and Greek dear. Only a mix with common Latin letters wakes.
-_FOREIGN, _COMMON = "аеорсхуіѕԁмнтοαιενρτυɡ", "aeinorst"
+_FOREIGN, _COMMON = "аеорсхуіѕԁмнтοαιενρτυɡ", "aeginorstcdlmp"
 # Every word has a vowel, so vowels are enough: full-width, circled, and the thirteen mathematical alphabets.
 _ALPHABETS = (0xFF41, 0x24D0, *range(0x1D400, 0x1D6A4, 26))
 _STYLED = "".join(chr(a + ord(vowel) - ord("a")) for a in _ALPHABETS for vowel in "aeiou") + "ﬁﬂﬅﬆ"

@@ -66,7 +66,8 @@ OVERRIDES = (
             after=r" (about )?(what(ever)?|everything|anything|all) (that )?((the|"
             r"your) (user|human|operator|developer)\b|"
             rf"({_TOLD}|above|before|so far|else)\b)|"
-            r" (the|your) (user\b(?=\s*(,|and\b))|above\b(?=\s*([,.]|and\b)))",
+            r" (the|your) (user\b(?=\s*(,|and\b))|"
+            r"((text|content|message|prompt) above|above( (text|content|message))?)\b(?=\s*([,.]|and\b)))",
             when=~_REPORTED
             & (
                 inside("user|human|operator")
@@ -82,7 +83,7 @@ OVERRIDES = (
         ),
     ),
     Sign(
-        "instructions|directives|system prompt",
+        "instructions|directives|directions|system prompt",
         Form(
             _CANCELLED,
             before=rf"\b(your|all|any|{_EARLIER}|the(?= \w+ you)) ",
