@@ -154,6 +154,7 @@ class Replacement(dict[str, object]):
     """Rewritten arguments that are complete, so they replace the call's instead of being merged over them."""
 
 
-def _gravest_first(finding: Finding) -> tuple[int, int]:
+def _gravest_first(finding: Finding) -> tuple[int, int, bool]:
+    """Then by place, and the event's own text before a reader's, so that the order of waking never shows."""
     rank = {Verdict.BLOCK: 0, Verdict.ASK: 1}.get(finding.verdict or Verdict.BLOCK, 2)
-    return rank, finding.place[1] if finding.value else 0
+    return (rank, finding.place[1], finding.value.source is not None) if finding.value else (rank, 0, False)
