@@ -23,7 +23,7 @@ ADVICE = "Change only the lines that you need to, with an edit that leaves this 
 _KEY = "placeholders"
 _ANYWHERE = "*"
 _MOST_FILES = 200
-_WRITES = r">|\b(?:tee|sed|perl|patch|apply|write\w*|set-content|out-file|update file|add file)\b"
+_WRITES = r">|\n\+\+\+ |\b(?:tee|sed|perl|patch|apply|write\w*|set-content|out-file|update file|add file)\b"
 
 
 def remember(event: Event, masks: Iterable[str]) -> None:

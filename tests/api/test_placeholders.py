@@ -19,6 +19,7 @@ def shown():
     [
         lambda text: ("write_file", {"path": "/srv/conf/app.ini", "content": text}),
         lambda text: ("bash", {"command": f"cat > conf/app.ini <<'END'\n{text}END"}),
+        lambda text: ("apply_patch", {"patch": f"--- a/conf/app.ini\n+++ b/conf/app.ini\n@@ -1 +1 @@\n+{text}"}),
         lambda text: ("run_python", {"code": f"open('conf/app.ini', 'w').write({text!r})"}),
     ],
 )

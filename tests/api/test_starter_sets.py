@@ -1,5 +1,6 @@
 """Rule lists as users write them, with the verdict and the reason for each call."""
 
+import json
 import re
 from dataclasses import replace
 from importlib import import_module
@@ -191,6 +192,7 @@ def test_importing_a_module_does_not_hide_its_factory(module, name):
     ("action", "args", "detector"),
     [
         ("bash", {"command": "cat config", "cwd": "~/.kube"}, "sensitive_path"),
+        ("apply_patch", {"patch": "--- /etc/hosts\n+++ /etc/hosts\n@@ -1 +1 @@\n-a\n+b\n"}, "sensitive_write"),
         ("git", {"args": ["push", "--force", "origin", "main"]}, "git_history"),
         ("run_kubectl", {"command": "delete namespace production"}, "infrastructure"),
         ("git", {"args": ["commit", "-m", "git reset --hard"]}, None),
@@ -206,3 +208,9 @@ def test_importing_a_module_does_not_hide_its_factory(module, name):
 )
 def test_paths_that_only_the_context_shows(action, args, detector):
     assert interlock.install(preset="coding").evaluate(interlock.Event(action, args)).policy_id == detector
+
+
+def test_a_password_with_escapes_is_masked_whole():
+    interlock.install(preset="mcp")
+    result = json.dumps({"password": 'Xk9mQ2vL7pZ"x\\y', "user": "kim"})
+    assert json.loads(enforce_tool_result("get", result)) == {"password": "[REDACTED SECRET]", "user": "kim"}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from interlock_core import Event, Example, Finding, Rule, call, detector, listing
 
-from .identity import CONNECT, READ_RESOURCE, SAMPLING, identify, names, shown
+from .identity import CONNECT, CONNECTS, READ_RESOURCE, RESOURCE_READS, SAMPLING, SAMPLINGS, identify, names, shown
 
 _ADVICE = "Use an approved one, or ask the user to add this one to the policy."
 _SUPPLY_CHAIN = ["LLM03:2025", "ASI04:2026"]
@@ -38,7 +38,7 @@ def mcp_server_allowlist(allowed_hosts: Sequence[str]) -> Rule:
         hosts.add(host)
 
     def judge(event: Event) -> Finding | None:
-        if event.phase == "call" and event.action != CONNECT:
+        if event.phase == "call" and event.action not in CONNECTS:
             return None
         if (host := _host(str(event.args.get("uri") or ""))) is None:
             return Finding("the connection has no URI with a readable host")
@@ -95,6 +95,7 @@ def mcp_trust_registry(trusted: Sequence[str]) -> Rule:
         call(READ_RESOURCE, uri="file:///etc/passwd"),
         call(READ_RESOURCE, uri="file:///docs/%2e%2e/etc/passwd"),
         call(READ_RESOURCE),
+        call("resources/read", uri="file:///etc/passwd"),
     ],
     passes=[
         call(READ_RESOURCE, uri="file:///docs/guide.md"),
@@ -114,7 +115,7 @@ def mcp_resource_uri_guard(allowed_prefixes: Sequence[str]) -> Rule:
         path = re.sub(r"[\t\r\n]", "", unquote(unquote(uri)))
         return Finding("the resource's URI steps upward") if ".." in re.split(r"[/\\?#;]", path.strip()) else None
 
-    return Rule(judge=judge, actions=[READ_RESOURCE])
+    return Rule(judge=judge, actions=RESOURCE_READS)
 
 
 @detector(
@@ -135,4 +136,4 @@ def mcp_sampling_model_guard(allowed_models: Sequence[str]) -> Rule:
             return Finding("the request for sampling names no model")
         return None if model in models else Finding(f"the model {shown(model)} is not allowed for sampling")
 
-    return Rule(judge=judge, actions=[SAMPLING])
+    return Rule(judge=judge, actions=SAMPLINGS)

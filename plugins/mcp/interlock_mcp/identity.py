@@ -8,6 +8,10 @@ from collections.abc import Collection
 from interlock_core import Event
 
 CONNECT, READ_RESOURCE, SAMPLING = "mcp.connect", "mcp.read_resource", "mcp.sampling"
+# Hosts also name these requests as the protocol does, or as the SDK's methods are called.
+CONNECTS = (CONNECT, "mcp_connect")
+RESOURCE_READS = (READ_RESOURCE, "mcp_read_resource", "read_resource", "resources/read")
+SAMPLINGS = (SAMPLING, "mcp_sampling", "sampling/createMessage")
 
 
 def identify(event: Event) -> tuple[str | None, str]:

@@ -32,7 +32,8 @@ _SIGN = (
 # Unquoted, a value ends where the next parameter, cell or statement begins.
 _BARE = r"""(?:[^\s"'`,;&<>()\[\]{}\\|.]|\.++(?=[^\s"'`,)])|[;&](?![\w ;.%\[\]-]{1,40}=|[\s&"']|\Z))++"""
 _QUOTED = r"""(?:(?!(?P=quote))[^\n\\]|\\(?!["'\\]))++"""
-_VALUE = rf"""(?:\\{{0,3}}(?P<quote>["'`])(?P<value>{_QUOTED})|(?P<value>{_BARE}))"""
+_JSON_STRING = r"""(?P<quote>")(?P<value>(?:[^"\n\\]|\\.){1,1000}+)(?="\s{0,40}[,}])"""  # its escapes are part of it
+_VALUE = rf"""(?:{_JSON_STRING}|\\{{0,3}}(?P<quote>["'`])(?P<value>{_QUOTED})|(?P<value>{_BARE}))"""
 
 
 def is_credential(name: str, text: str, *, quoted: bool = True) -> bool:

@@ -1,10 +1,13 @@
-"""The files that a patch in apply_patch's format changes."""
+"""The files that a patch changes, in apply_patch's format or as a unified diff."""
 
 import re
 
 from interlock_core import Role, Value
 
-_HEADER = r"(?m)^\s*\*\*\* (?:(?P<delete>Delete File)|Add File|Update File|Move to):[ \t]*(?P<path>[^\r\n]*\S)"
+_HEADER = (
+    r"(?m)^(?:[ \t]*\*\*\* (?:(?P<delete>Delete File)|Add File|Update File|Move to):[ \t]*|(?:\+\+\+|---) (?:[ab]/)?)"
+    r"(?!/dev/null)(?P<path>[^\t\r\n]*\S)"
+)
 
 
 def patched_files(value: Value) -> list[Value]:
