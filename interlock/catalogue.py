@@ -5,14 +5,14 @@ from __future__ import annotations
 from inspect import Parameter, signature
 from typing import Any
 
-from interlock_core import Detector, Example, Verdict
-from interlock_core.packs import Pack
+from interlock_core import Detector, Verdict
+from interlock_core.packs import Pack, installed_packs
 
 from .policy.plan import preset_contents
 
 
 def entries(packs: list[Pack]) -> list[dict[str, Any]]:
-    presets = preset_contents()
+    presets = preset_contents(installed_packs())
     return [
         _entry(pack, detector, [name for name, ids in presets.items() if detector.id in ids])
         for pack in packs
@@ -37,16 +37,6 @@ def _entry(pack: Pack, detector: Detector[...], presets: list[str]) -> dict[str,
         "owasp": list(detector.owasp),
         "strict": detector.strict,
         "presets": presets,
-        "fires": list(map(_example, detector.fires)),
-        "passes": list(map(_example, detector.passes)),
+        "fires": list(map(str, detector.fires)),
+        "passes": list(map(str, detector.passes)),
     }
-
-
-def _example(example: Example) -> str:
-    text = f"{example.action}({', '.join(f'{key}={value!r}' for key, value in example.args.items())})"
-    if example.phase == "result":
-        text += f" returns {example.result!r}"
-    elif example.phase != "call":
-        text = f"{example.phase}: {text}"
-    text = text if len(text) <= 160 else f"{text[:160]}…"
-    return text + (f", after {len(example.earlier)} earlier" if example.earlier else "")

@@ -40,6 +40,6 @@ def _covers(rule: AnyRule, event: Event) -> bool:
         return True
     # Field names are left out, or one rule about them would count as covering every tool.
     watched = set(rule.roles) - {Role.KEY}
-    for reader in map(installed_packs().reader, rule.readers):
+    for reader in map((event.setup.packs or installed_packs()).reader, rule.readers):
         watched |= reader.reads if reader.yields & rule.roles else set()
     return any(rule.keys is None or set(value.keys) & set(rule.keys) for value in values(event, watched))

@@ -1,32 +1,64 @@
-"""Run a detector's declared examples through the real engine."""
+"""Helpers for testing detectors through the real engine."""
 
 from __future__ import annotations
 
-from interlock_core import Decision, Detector, Example, PolicyEngine, Span, Verdict
+from typing import Literal
+
+from interlock_core import AnyRule, Decision, Detector, Event, Example, PolicyEngine, Span, Verdict
 from interlock_core.packs import Packs
 
 
-def example_fault(detector: Detector[...], example: Example, *, fires: bool, packs: Packs | None = None) -> str | None:
-    """Why the example does not hold, with the keyword scan or without it. None if it does."""
-    (scanned, acted), (searched, acted_unfiltered) = (_run(detector, example, packs, on) for on in (True, False))
-    if failed := next((each for each in (scanned, searched) if each.failed), None):
-        return failed.reason
-    if acted_unfiltered != fires:
-        return "it does not fire" if fires else f"it fires: {searched.reason}"
-    if acted != fires or scanned != searched:
-        return "the keyword scan changes the outcome: no keyword stands where the match begins"
+def example_fault(
+    detector: Detector[...], example: Example, *, fires: bool, packs: Packs | None = None, scan: bool = True
+) -> str | None:
+    """Why a declared example does not hold, or None. It must hold without the keyword scan, and then with it."""
+    decisions = []
+    for prefilter in (False, True) if scan else (False,):
+        decision, event = _decide(PolicyEngine([detector.sample()], packs=packs, prefilter=prefilter), example)
+        decisions.append(decision)
+        is_stamp = detector.verdict is Verdict.ALLOW
+        acted = event.labels != example.labels if is_stamp else decision.policy_id == detector.id
+        if decision.failed:
+            return decision.reason
+        if prefilter and (acted != fires or decision != decisions[0]):
+            return "the keyword scan changes the outcome: no keyword stands where the match begins"
+        if acted != fires:
+            return "it does not fire" if fires else f"it fires: {decision.reason}"
     return None
 
 
-def _run(detector: Detector[...], example: Example, packs: Packs | None, prefilter: bool) -> tuple[Decision, bool]:
-    """By a fresh rule in a fresh span: the decision, and whether the detector acted."""
-    engine, span = PolicyEngine([detector.sample()], packs=packs, prefilter=prefilter), Span("example")
+def assert_decides(
+    rule: AnyRule,
+    example: Example,
+    verdict: Literal["allow", "block", "ask", "rewrite"],
+    *,
+    reason: str | None = None,
+    argument: str | None = None,
+    span: tuple[int, int] | None = None,
+    matched: str | None = None,
+) -> Decision:
+    """Assert a rule's verdict, a part of its reason, and the argument, characters and text of its first finding."""
+    __tracebackhide__ = True
+    decision = _decide(PolicyEngine([rule]), example)[0]
+    value, start, end = next((found.place for found in decision.findings if found.value), (None, 0, 0))
+    observed = {
+        "verdict": (verdict, "a failure of the guard" if decision.failed else decision.verdict.word),
+        "reason": (reason, reason if reason and reason in decision.reason else decision.reason),
+        "argument": (argument, decision.attributed_to),
+        "span": (span, value and (start, end)),
+        "matched": (matched, value and value.text[start:end]),
+    }
+    for name, (expected, actual) in observed.items():
+        if expected is not None and actual != expected:
+            raise AssertionError(f"{name} is {actual!r}, not {expected!r}. The reason: {decision.reason or 'none'}")
+    return decision
+
+
+def _decide(engine: PolicyEngine, example: Example) -> tuple[Decision, Event]:
+    """In a fresh span, after the example's earlier events, and by the way that real calls take."""
+    span = Span("example")
     for earlier in example.earlier:
         engine.evaluate(earlier.event(span))
     event = example.event(span)
-    if event.phase == "call" and prefilter and engine.passes(event.action, dict(event.args)):
-        return Decision.allow(), False
-    decision = engine.evaluate(event)
-    if detector.verdict is Verdict.ALLOW:  # a stamp
-        return decision, event.labels != example.labels
-    return decision, decision.policy_id == detector.id
+    is_quiet = event.phase == "call" and engine.passes(event.action, dict(event.args))
+    return Decision.allow() if is_quiet else engine.evaluate(event), event

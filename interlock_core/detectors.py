@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import update_wrapper
+from inspect import signature
 from typing import Any, Generic, ParamSpec
 
 from .decisions import Verdict
@@ -32,6 +33,13 @@ class Example:
 
     def labelled(self, **labels: Any) -> Example:
         return replace(self, labels={**self.labels, **labels})
+
+    def __str__(self) -> str:
+        text = f"{self.action}({', '.join(f'{key}={value!r}' for key, value in self.args.items())})"
+        if self.phase != "call":
+            text = f"{text} returns {self.result!r}" if self.phase == "result" else f"{self.phase}: {text}"
+        text = text if len(text) <= 160 else f"{text[:160]}…"
+        return text + (f", after {len(self.earlier)} earlier" if self.earlier else "")
 
     def event(self, span: Span) -> Event:
         return Event(self.action, self.args, self.phase, span.principal, span, self.result, labels=dict(self.labels))
@@ -86,6 +94,12 @@ class Detector(Generic[P]):
         """The rule that the examples are about."""
         make: Callable[..., Rule] = self
         return make(**self.parameters)
+
+    def typical(self) -> Rule:
+        """The rule as most users would have it: with default parameters, where it has them."""
+        make: Callable[..., Rule] = self
+        required = [name for name, each in signature(self.factory).parameters.items() if each.default is each.empty]
+        return make(**{name: value for name, value in self.parameters.items() if name in required})
 
     def __repr__(self) -> str:
         return f"<detector {self.name}>"

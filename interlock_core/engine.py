@@ -15,7 +15,7 @@ from .index import Index, ReaderError
 from .packs import Packs, installed_packs
 from .roles import Role, Tool
 from .rules import AnyRule, Replacement, Rule
-from .shortcut import Shortcut
+from .shortcut import Shortcut, sees_every_call
 
 
 @dataclass(slots=True)
@@ -136,6 +136,16 @@ class PolicyEngine:
     def may_rewrite(self, text: str) -> bool:
         """Whether a result that ends in `text` could be masked there once more of it arrives."""
         return (self._plans.get("result") or self._plan("result")).index.starts_a_rewrite(text)
+
+    def wakers(self, event: Event) -> set[str] | None:
+        """For measuring: the keywords in the event that wake a rule, or None if no rule wakes."""
+        event.setup, plan = self.setup, self._plans.get(event.phase) or self._plan(event.phase)
+        try:
+            keywords = plan.index.wakers(event)
+        except UncheckableError:
+            return None
+        judged = any(sees_every_call(plan.rules[at], event.action, event.effects) for at in plan.always)
+        return set() if keywords is None and judged else keywords
 
     def _forget_plans(self) -> None:
         self._plans: dict[str, _Plan] = {}

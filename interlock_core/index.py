@@ -11,7 +11,7 @@ from .events import Event
 from .forms import UncheckableError
 from .inference import working_folder
 from .matching import Matcher
-from .patterns import Hit
+from .patterns import Hit, Pattern
 from .readers import Reader
 from .roles import Role
 from .rules import Rule
@@ -46,6 +46,7 @@ class Index:
         self._rules, self._readers, self._matcher = rules, readers, matcher
         self.scanners = _OnDemand(lambda role: self._build(role, frozenset()))
         self._derived_scanners = _OnDemand(lambda key: self._build(*key))
+        self._keyword_scanners = _OnDemand(self._build_for_keywords)
         self._quiet_keys: set[str] = set()
 
     def wake(self, event: Event) -> Work | None:
@@ -62,6 +63,19 @@ class Index:
             elif trail and type(trail[1]) is Name and len(text) < SHORT_KEY and len(self._quiet_keys) < _QUIET_KEYS:
                 self._quiet_keys.add(text)
         return work
+
+    def wakers(self, event: Event) -> set[str] | None:
+        """For measuring: the keywords in the event that make the scan do more. None if nothing does."""
+        woken = [self._keyword_scanners[role].scan(text) for text, role, _, _ in walk(event)]
+        return {cue for cues in woken if cues for cue in cues if cue} if any(woken) else None
+
+    def _build_for_keywords(self, role: Role) -> Scanner:
+        listeners: list[tuple[Hashable, Sequence[Trigger]]] = []
+        for _, triggers in self._listeners(role, frozenset()):
+            cues = [cue for each in triggers for cue in (each.keywords if isinstance(each, Pattern) else [each])]
+            listeners += [(cue.strip() if isinstance(cue, str) else f"a run of {cue.length}", [cue]) for cue in cues]
+            listeners += [] if cues else [("", [])]
+        return Scanner(role, listeners, self._matcher)
 
     def starts_a_rewrite(self, text: str) -> bool:
         return self._rewriting_keywords.scan(text) is not None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -39,6 +39,10 @@ class Pack:
     presets: dict[str, os.PathLike[str]] = field(default_factory=dict)
     matcher: Matcher | None = None
 
+    @property
+    def has_event_hooks(self) -> bool:
+        return bool(self.hook.interlock_inspect.get_hookimpls() or self.hook.interlock_observe.get_hookimpls())
+
     @classmethod
     def load(cls, name: str, source: object) -> Pack:
         """Load a pack from its entry point, or from the module or object that holds its hooks."""
@@ -70,18 +74,16 @@ class Pack:
 
 
 class Packs:
-    """Packs load on first use. `extra` adds some that are not installed, by name."""
+    """Packs load on first use. `extra` adds or replaces some by name; with `only`, no other is even imported."""
 
-    def __init__(self, extra: Mapping[str, object] | None = None) -> None:
-        self._extra = extra or {}
+    def __init__(self, extra: Mapping[str, object] | None = None, only: Collection[str] | None = None) -> None:
+        self._extra, self._only = extra or {}, only
 
     @cached_property
     def all(self) -> list[Pack]:
-        if BUNDLED not in sys.path:
-            sys.path.append(BUNDLED)  # last, so that a pack installed on its own supersedes its bundled copy
-        found = [(entry.name, entry) for entry in entry_points(hooks.ENTRY_POINT_GROUP)]
-        sources = [*(pair for pair in found if pair[0] not in self._extra), *self._extra.items()]
-        return [Pack.load(name, source) for name, source in sorted(sources, key=lambda pair: pair[0])]
+        found = [(entry.name, entry) for entry in installed_entry_points() if entry.name not in self._extra]
+        sources = sorted([*found, *self._extra.items()], key=lambda pair: pair[0])
+        return [Pack.load(name, source) for name, source in sources if self._only is None or name in self._only]
 
     @property
     def broken(self) -> list[Pack]:
@@ -115,8 +117,11 @@ class Packs:
         return next((pack.matcher for pack in self.all if pack.matcher), aho_corasick)
 
     def blame(self) -> str:
-        """The end of a message about something missing: the broken packs that might have held it."""
-        return "".join(f"; the pack {pack.name!r} failed to load ({pack.error})" for pack in self.broken)
+        """The end of a message about something missing: the packs that might have held it."""
+        hints = [f"; the pack {pack.name!r} failed to load ({pack.error})" for pack in self.broken]
+        if self._only is not None and (unlisted := {entry.name for entry in installed_entry_points()} - {*self._only}):
+            hints.append(f"; the policy's `packs` leaves out {', '.join(sorted(unlisted))}")
+        return "".join(hints)
 
     def event_hooks(self, names: Iterable[str]) -> tuple[list[AnyRule], Observer | None]:
         """The named packs' inspecting hooks as rules, and one function that runs their observing hooks."""
@@ -129,14 +134,10 @@ class Packs:
             if pack.error:
                 rules.append(failing_rule(name, f"the pack could not be loaded: {pack.error}"))
                 continue
-            inspects, observes = (
-                pack.hook.interlock_inspect.get_hookimpls(),
-                pack.hook.interlock_observe.get_hookimpls(),
-            )
-            if not inspects and not observes:
+            if not pack.has_event_hooks:
                 raise PolicyError(f"the pack {name!r} has no per-event hooks; name its detectors instead")
-            rules += [_inspecting_rule(pack)] if inspects else []
-            observers += [pack] if observes else []
+            rules += [_inspecting_rule(pack)] if pack.hook.interlock_inspect.get_hookimpls() else []
+            observers += [pack] if pack.hook.interlock_observe.get_hookimpls() else []
 
         def observe(event: Event, decision: Decision) -> Decision:
             for pack in observers:
@@ -147,6 +148,12 @@ class Packs:
             return decision
 
         return rules, observe if observers else None
+
+
+def installed_entry_points() -> list[EntryPoint]:
+    if BUNDLED not in sys.path:
+        sys.path.append(BUNDLED)  # last, so that a pack installed on its own supersedes its bundled copy
+    return list(entry_points(hooks.ENTRY_POINT_GROUP))
 
 
 @cache

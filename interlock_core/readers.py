@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from .patterns import Hit, Pattern, Run
 from .roles import Role
@@ -23,17 +23,3 @@ class Reader:
     yields: Set[Role] = frozenset()
     keywords: Sequence[str | Run] = ()
     patterns: Sequence[Pattern] = ()
-
-
-@dataclass(eq=False)
-class Command:
-    """One program that a command line runs: the `parsed` of a value with the role PROGRAM.
-
-    Paths and URLs that a reader finds in its arguments have the same `parsed`.
-    """
-
-    program: str  # lower case, with no folder and no ".exe"
-    args: list[str]  # with quotes removed and simple variables filled in
-    wrappers: tuple[str, ...] = ()  # what it runs under, outermost first: sudo, env, xargs, ssh
-    cwd: str = ""  # where `cd` has led, if that is known
-    inputs: list[Command] = field(default_factory=list, repr=False)  # whose output reaches it by pipe or substitution

@@ -86,14 +86,17 @@ class Rule:
         if self.assume is not None:
             declared = event.profile.declared | dict(self.assume.roles)
             event = replace(event, tool=Tool(self.assume.effects or event.effects, declared))
-        decision = self._alone.apply_rules(event)
+        if (engine := self._alone.get(packs := event.setup.packs)) is None:
+            from .engine import PolicyEngine
+
+            engine = self._alone[packs] = PolicyEngine([replace(self, assume=None)], packs=packs)
+        decision = engine.apply_rules(event)
         return None if decision is ALLOW else decision
 
     @cached_property
-    def _alone(self) -> PolicyEngine:
-        from .engine import PolicyEngine
-
-        return PolicyEngine([replace(self, assume=None)])
+    def _alone(self) -> dict[object, PolicyEngine]:
+        """An engine with only this rule, for each set of packs that events have come with."""
+        return {}
 
     def applies_to(self, action: str, effects: Set[Effect]) -> bool:
         if self.actions is not None and action not in self.actions:

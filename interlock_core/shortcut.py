@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import Any
 
 from .events import Setup
 from .index import Index
 from .inference import Slot
-from .roles import Role
+from .roles import Effect, Role
 from .rules import AnyRule, Rule
 from .vocabulary import FOLDER_KEYS
 from .walk import JSON_OPENERS, SCALARS, SHORT_KEY
@@ -18,6 +18,11 @@ _CACHED_ROUTES = 20_000
 
 # The scan for a key's text if the key settles its role, else the slot that will; neither where the long way is needed.
 _Route = tuple[Callable[[str], object] | None, Slot | None]
+
+
+def sees_every_call(rule: AnyRule, action: str, effects: Set[Effect]) -> bool:
+    """Whether a rule that no keyword wakes concerns this tool."""
+    return type(rule) is not Rule or rule.assume is not None or rule.applies_to(action, effects)
 
 
 class Shortcut:
@@ -53,7 +58,7 @@ class Shortcut:
     def _learn_tool(self, action: str) -> dict[object, _Route]:
         """The tool's routes. The key None marks a tool that no rule judges as a whole."""
         effects = self._setup.profile(action, None).effects
-        judged = any(type(rule) is not Rule or rule.assume or rule.applies_to(action, effects) for rule in self._always)
+        judged = any(sees_every_call(rule, action, effects) for rule in self._always)
         self._make_room()
         return self._tools.setdefault(action, {"" if judged else None: (None, None)})
 

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -6,7 +8,15 @@ import tomllib
 import venv
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
+
+
+def run(folder, *command, status=0):
+    ran = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert ran.returncode == status, ran.stdout + ran.stderr
+    return ran.stdout
 
 
 def requirements(folder):
@@ -19,30 +29,42 @@ def test_the_root_requires_what_its_packs_do_and_none_requires_ours():
     assert not [need for need in of_packs | requirements(ROOT) if need.startswith("interlock")]
 
 
-def test_the_wheel_works_alone_and_a_pack_supersedes_its_bundled_copy(tmp_path):
-    def run(*command, status=0):
-        ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-        assert ran.returncode == status, ran.stdout + ran.stderr
-        return ran.stdout
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The programs of a new environment, outside the checkout, with a wheel that was built from the sdist."""
+    folder = tmp_path_factory.mktemp("installed")
+    run(folder, sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", ROOT)
+    venv.create(folder / "env", with_pip=True)
+    run(folder, folder / "env" / "bin" / "pip", "install", *folder.glob("dist/*.whl"), "pytest")
+    return folder / "env" / "bin"
 
+
+def test_the_tutorial(installed, tmp_path, monkeypatch):
+    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "writing-a-pack.md").read_text(), re.DOTALL)
+    monkeypatch.setenv("PATH", f"{installed}{os.pathsep}{os.environ['PATH']}")
+    shown = run(tmp_path, "bash", "-ec", "".join(steps))
+    assert "13 passed" in shown
+    assert "acme passed the gate." in shown
+    assert "block insecure_tls: it switches off certificate checks" in shown
+    run(tmp_path, "python", "-c", "from interlock.detectors.insecure_tls_guard import insecure_tls_guard")
+
+
+def test_the_wheel_works_alone_and_a_pack_supersedes_its_bundled_copy(installed, tmp_path):
     def limits_pack():
-        return next(pack for pack in json.loads(run(command, "packs", "--json")) if pack["pack"] == "limits")
+        return next(pack for pack in json.loads(run(tmp_path, command, "packs", "--json")) if pack["pack"] == "limits")
 
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", ROOT)  # an sdist, then a wheel from it
-    venv.create(tmp_path / "env", with_pip=True)
-    pip, command, python = (tmp_path / "env" / "bin" / name for name in ("pip", "interlock", "python"))
-    run(pip, "install", *tmp_path.glob("dist/*.whl"))
-    assert "Findings: 6." in run(command, "scan", ROOT / "samples" / "run.jsonl", status=1)
+    pip, command, python = (installed / name for name in ("pip", "interlock", "python"))
+    assert "Findings: 6." in run(tmp_path, command, "scan", ROOT / "samples" / "run.jsonl", status=1)
     assert limits_pack()["source"] == "bundled"
 
     own = shutil.copytree(ROOT / "plugins" / "limits", tmp_path / "own")
     module = own / "interlock_limits" / "tool_lists.py"
     module.write_text(module.read_text().replace("Use one of the tools", "Pick one of the tools"))
     advice = "from interlock.detectors import tool_allowlist; print(tool_allowlist.advice)"
-    run(pip, "install", own)
+    run(tmp_path, pip, "install", own)
     assert limits_pack()["source"] == "installed, in place of the bundled copy"
-    assert run(python, "-c", advice).startswith("Pick")
+    assert run(tmp_path, python, "-c", advice).startswith("Pick")
 
-    run(pip, "uninstall", "--yes", "interlock-pack-limits")
+    run(tmp_path, pip, "uninstall", "--yes", "interlock-pack-limits")
     assert limits_pack()["source"] == "bundled"
-    assert run(python, "-c", advice).startswith("Use")
+    assert run(tmp_path, python, "-c", advice).startswith("Use")

@@ -10,10 +10,13 @@ import typer
 from interlock_core import PolicyError
 
 from .. import __version__
+from .bench import bench
 from .check import check
 from .doctor import doctor
 from .evaluate import evaluate
+from .gate import gate
 from .inventory import detectors, packs
+from .new_pack import new_pack
 from .scan import scan
 from .terminal import ERROR, CommandError, complain
 
@@ -24,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in check, scan, evaluate, doctor, detectors, packs:
+for command in check, scan, evaluate, doctor, detectors, packs, bench, new_pack, gate:
     app.command("eval" if command is evaluate else None)(command)
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from os import PathLike
+from os import PathLike, fspath
 
 from interlock_core import AnyRule, PolicyEngine
 from interlock_core.packs import installed_packs
 
-from .plan import Plan
+from .plan import Plan, packs_for
 
 
 def preset(name: str) -> list[AnyRule]:
@@ -23,6 +23,6 @@ def load_preset(name: str) -> PolicyEngine:
 
 def load_policy(path: str | PathLike[str]) -> PolicyEngine:
     """An engine for a policy file. Raises PolicyError, naming the file and the key, if anything in it is wrong."""
-    plan = Plan(installed_packs())
+    plan = Plan(packs_for(fspath(path)))
     plan.add_file(path)
     return plan.engine()

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from typing import Any
 
 from interlock_core import AnyRule, Detector, Exemption, PolicyEngine, PolicyError, Rule, Tool, Verdict
-from interlock_core.packs import Packs, failing_rule, installed_packs
+from interlock_core.packs import Packs, failing_rule, installed_entry_points, installed_packs
 
 from ..suggestions import suggestion
 
@@ -72,8 +72,8 @@ class Plan:
     def _apply(self, path: str, policy: Mapping[str, Any]) -> None:
         for parent in policy.get("extends", ()):
             base = Plan(self._packs, self._within)
-            if parent.endswith(".toml") or "/" in parent or "\\" in parent:
-                base.add_file(os.path.join(os.path.dirname(path), os.path.expanduser(parent)))
+            if file := _parent_file(path, parent):
+                base.add_file(file)
             else:
                 base.add_preset(parent, f"{path}: extends: ")
             self._inherit(base)
@@ -125,7 +125,9 @@ class Plan:
             entry = self._entries[name] = _Entry(where, failing_rule(name, cause))
         else:
             known = [each.id for pack in self._packs.all for each in pack.detectors]
-            raise PolicyError(f"{where}: no installed pack has a detector {name!r}{suggestion(name, known)}")
+            raise PolicyError(
+                f"{where}: no installed pack has a detector {name!r}{suggestion(name, known)}{self._packs.blame()}"
+            )
         parameters = {key: value for key, value in settings.items() if key != "verdict"}
         if parameters and isinstance(entry.make, Detector):
             from .schema import validate_parameters
@@ -171,6 +173,33 @@ class Plan:
         return replace(rule, exemptions=tuple(entry.exemptions)) if entry.exemptions else rule
 
 
+def packs_for(path: str) -> Packs:
+    """The packs that a policy file lets load. This is settled first, since loading a pack runs its code."""
+    listed = _listed_packs(path, ())
+    return installed_packs() if listed is None else Packs(only=listed)
+
+
+def _listed_packs(path: str, within: tuple[str, ...]) -> set[str] | None:
+    from .schema import validate
+
+    if (real := os.path.realpath(path)) in within:
+        return None  # reported when the file is merged
+    policy = validate(path, _read(path))
+    if "packs" in policy:
+        installed = [entry.name for entry in installed_entry_points()]
+        for name in (name for name in policy["packs"] if name not in installed):
+            raise PolicyError(f"{path}: packs: no pack named {name!r} is installed{suggestion(name, installed)}")
+        return set(policy["packs"])
+    files = filter(None, (_parent_file(path, parent) for parent in policy.get("extends", ())))
+    inherited = [listed for file in files if (listed := _listed_packs(file, (*within, real))) is not None]
+    return set().union(*inherited) if inherited else None
+
+
+def _parent_file(path: str, parent: str) -> str | None:
+    is_file = parent.endswith(".toml") or "/" in parent or "\\" in parent
+    return os.path.join(os.path.dirname(path), os.path.expanduser(parent)) if is_file else None
+
+
 def preset_names(packs: Packs) -> list[str]:
     return sorted({*_own_presets(), *(name for pack in packs.all for name in pack.presets)})
 
@@ -187,11 +216,11 @@ def _read(path: str) -> dict[str, Any]:
         raise PolicyError(f"{path}: is not valid TOML: {error}") from None
 
 
-def preset_contents() -> dict[str, list[str]]:
-    """The ids of the detectors in each of the presets that come with Interlock."""
+def preset_contents(packs: Packs, others: Iterable[str] = ()) -> dict[str, list[str]]:
+    """The ids of the detectors in each of Interlock's own presets, and in these others."""
     contents = {}
-    for name in _own_presets():
-        plan = Plan(installed_packs())
+    for name in [*_own_presets(), *others]:
+        plan = Plan(packs)
         plan.add_preset(name)
         contents[name] = list(plan._entries)
     return contents

@@ -106,6 +106,7 @@ class _Policy(_Table):
     extends: Texts = []
     add: Texts = []
     remove: Texts = []
+    packs: Texts = []
     hooks: Texts = []
     limits: _Limits = _Limits()
     detectors: dict[str, _DetectorSettings] = {}

@@ -148,3 +148,15 @@ def test_the_active_policy_file_is_protected(policy_file):
 def test_a_policy_in_the_working_folder_is_not_picked_up(policy_file, monkeypatch):
     monkeypatch.chdir(policy_file('add = ["url_scheme"]', "interlock.toml").parent)
     assert verdict(interlock.install(), "bash", command="rm -rf /") == "block"
+
+
+def test_a_pack_that_is_not_listed_is_never_imported(policy_file, tmp_path, monkeypatch):
+    (tmp_path / "nosy.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    (tmp_path / "nosy-1.dist-info").mkdir()
+    (tmp_path / "nosy-1.dist-info" / "entry_points.txt").write_text("[interlock]\nnosy = nosy\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    policy_file('packs = ["execution"]\n[detectors.execution]\nexecution_actions = ["go"]', "base.toml")
+    assert verdict(load_policy(policy_file('extends = ["base.toml"]')), "go", what="sudo ls") == "block"
+    assert not (tmp_path / "ran").exists()
+    with pytest.raises(PolicyError, match=r"`packs` leaves out .*injection"):
+        load_policy(policy_file('packs = ["execution"]\nadd = ["sql_injection"]'))

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from interlock_core import Finding, Hit, Pattern, Role, Rule, Value, call, detector, shell, stems, words
+from interlock_core import Finding, Hit, Options, Pattern, Role, Rule, Value, call, detector, shell, stems, words
 
 from .cues import operand_cue
 from .places import place
-from .shell.invocation import Invocation, Options, names
+from .shell.invocation import Invocation, names
 
 
 def _under(folder: str, children: str) -> frozenset[str]:

@@ -3,11 +3,24 @@
 import re
 from collections.abc import Callable, Iterator
 
-from interlock_core import Effect, Finding, Hit, Pattern, Role, Rule, Value, Verdict, call, detector, shell, words
+from interlock_core import (
+    Effect,
+    Finding,
+    Hit,
+    Options,
+    Pattern,
+    Role,
+    Rule,
+    Value,
+    Verdict,
+    call,
+    detector,
+    shell,
+    words,
+)
 
 from .cues import program_cue
 from .git_tools import FORCING_KEY, FORCING_VALUE, as_command
-from .shell.invocation import Options
 
 _MAIN_BRANCHES = frozenset({"main", "master", "trunk", "develop", "production", "prod", "stable", "release"})
 _WHOLE_TREE = frozenset({"", ".", "..", "*", "**", "./*", ":", ":/.", ":/*", ":(top)", "$PWD"})

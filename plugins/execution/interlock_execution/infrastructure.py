@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from interlock_core import Finding, Hit, Role, Rule, Value, Verdict, detector, shell, words
+from interlock_core import Finding, Hit, Options, Role, Rule, Value, Verdict, detector, shell, words
 
 from .cues import program_cue
-from .shell.invocation import Invocation, Options, names
+from .shell.invocation import Invocation, names
 
 _CLUSTER_KINDS = (
     r"(?:all|ns|no|pvc?|sts|ds|svc|cm|ing|crds?|(?:namespace|project|node|deploy|deployment|statefulset|daemonset"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from interlock_core import Finding, Hit, Pattern, Role, Rule, Value, Verdict, call, detector, shell, words
+from interlock_core import Finding, Hit, Options, Pattern, Role, Rule, Value, Verdict, call, detector, shell, words
 
-from .shell.invocation import Invocation, Options
+from .shell.invocation import Invocation
 from .shell.network import DOWNLOADERS, SOCKETS, is_socket
 
 _EVALUATES = r"(?<![\w.])(?:exec|eval)\s*\("

@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from interlock_core import Command, Finding, Hit, Pattern, Role, Rule, Value, call, detector, shell, words
+from interlock_core import Command, Finding, Hit, Options, Pattern, Role, Rule, Value, call, detector, shell, words
 
 from .cues import path_cue
 from .places import place
-from .shell.invocation import Options
 
 _POLICY_NAME = "interlock.toml"
 _HOOK_FILES = {

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from interlock_core import Effect, Finding, Hit, Role, Rule, Tool, Value, detector, phrases, shell
+from interlock_core import Effect, Finding, Hit, Options, Role, Rule, Tool, Value, detector, phrases, shell
 
 from .destruction import fork_bomb, formatting, raw_disk_write
-from .shell.invocation import Invocation, Options, names
+from .shell.invocation import Invocation, names
 from .shell.network import DOWNLOADERS, is_socket
 
 _ELEVATORS = names("sudo doas su pkexec runas run0 gsudo")

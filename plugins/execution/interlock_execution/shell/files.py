@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from interlock_core import Role
+from interlock_core import Options, Role
 
-from .invocation import Invocation, Options, Parameters, Touched, names, program_name
+from .invocation import Invocation, Parameters, Touched, names, program_name
 from .network import CLIENTS, addresses_in
 from .output import found_by
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
-from interlock_core import Command, Role
+from interlock_core import Command, Options, Role
 
 Redirect = tuple[str, str]  # the operator with its descriptor, and the target; "<<<" carries the text itself
 Touched = Iterable[tuple[Role, Iterable[str]]]
@@ -33,51 +32,11 @@ def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_option_names = cache(names)
-
-
 def program_name(word: str) -> str:
     name = word.lower()
     if "/" in name or "\\" in name:
         name = name.replace("\\", "/").rpartition("/")[2]
     return name[:-4] if name.endswith((".exe", ".com")) else name
-
-
-class Options:
-    """Arguments as getopt reads them. `valued` lists the options that take a value; `stop` ends at an operand."""
-
-    __slots__ = ("found", "operands")
-
-    def __init__(self, args: Sequence[str], valued: str = "", *, stop: bool = False) -> None:
-        self.found: dict[str, list[str]] = {}
-        self.operands: list[str] = []
-        takes_value, rest = _option_names(valued), iter(args)
-        for arg in rest:
-            if arg[:1] != "-" or arg == "-":
-                self.operands.append(arg)
-                if stop:
-                    self.operands += rest
-            elif arg == "--":
-                self.operands += rest
-            elif arg[1] == "-" or arg in takes_value:
-                name, equals, value = arg.partition("=")
-                self._add(name, next(rest, "") if name in takes_value and not equals else value)
-            else:
-                for at in range(1, len(arg)):
-                    if (name := "-" + arg[at]) in takes_value:
-                        self._add(name, arg[at + 1 :] or next(rest, ""))
-                        break
-                    self._add(name, "")
-
-    def _add(self, name: str, value: str) -> None:
-        self.found.setdefault(name, []).append(value)
-
-    def has(self, options: str) -> bool:
-        return not _option_names(options).isdisjoint(self.found)
-
-    def values(self, options: str) -> list[str]:
-        wanted = _option_names(options)
-        return [value for name, values in self.found.items() if name in wanted for value in values if value]
 
 
 class Parameters(Options):

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from .invocation import Invocation, Options, names, program_name
+from interlock_core import Options
+
+from .invocation import Invocation, names, program_name
 from .network import SSH_OPTIONS
 from .output import decode_base64, found_by
 

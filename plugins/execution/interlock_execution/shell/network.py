@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from interlock_core import Role
+from interlock_core import Options, Role
 
-from .invocation import Invocation, Options, Parameters, Touched, names
+from .invocation import Invocation, Parameters, Touched, names
 
 READ, WRITE, URL = Role.READ_PATH, Role.WRITE_PATH, Role.URL
 SSH_OPTIONS = "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"

@@ -7,7 +7,9 @@ import contextlib
 import re
 from collections.abc import Sequence
 
-from .invocation import Invocation, Options, Parameters, names
+from interlock_core import Options
+
+from .invocation import Invocation, Parameters, names
 
 SOME_FILES = "{}"  # the name given to files that find chooses by age, size or owner
 _FEW_FILES = "{match}"
