@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from interlock_core import AnyRule, Decision, Detector, Event, Example, PolicyEngine, Span, Verdict
+from interlock_core import AnyRule, Decision, Detector, Event, Example, PolicyEngine, Span, Verdict, values
 from interlock_core.packs import Packs
 
 
@@ -23,7 +23,11 @@ def example_fault(
         if prefilter and (acted != fires or decision != decisions[0]):
             return "the keyword scan changes the outcome: no keyword stands where the match begins"
         if acted != fires:
-            return "it does not fire" if fires else f"it fires: {decision.reason}"
+            return (
+                f"it does not fire; its values have the roles {_roles(event)}"
+                if fires
+                else f"it fires: {decision.reason}"
+            )
     return None
 
 
@@ -52,6 +56,10 @@ def assert_decides(
         if expected is not None and actual != expected:
             raise AssertionError(f"{name} is {actual!r}, not {expected!r}. The reason: {decision.reason or 'none'}")
     return decision
+
+
+def _roles(event: Event) -> str:
+    return ", ".join(sorted({value.role for value in values(event)})) or "none"
 
 
 def _decide(engine: PolicyEngine, example: Example) -> tuple[Decision, Event]:

@@ -183,4 +183,6 @@ def _only(kind: str, name: str, claims: list[tuple[Pack, T]]) -> T | None:
 
 
 def _describe(pack: Pack) -> str:
-    return f"the pack {pack.name!r}" + (f" ({pack.entry_point.distribution})" if pack.entry_point else "")
+    return f"the pack {pack.name!r}" + (
+        f" ({pack.entry_point.distribution})" if pack.entry_point and pack.entry_point.metadata else ""
+    )

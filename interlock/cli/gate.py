@@ -46,7 +46,8 @@ def gate(
     elif json_output:
         print(as_json({"pack": name, "passed": not failures, "checks": [outcome._asdict() for outcome in outcomes]}))
     else:
-        show_table(*grid(outcomes))
+        if (table := grid(outcomes))[1]:
+            show_table(*table)
         for failure in failures:
             say()
             say(plain(f"{failure.detector or name}, {failure.check}:", "bold red"), failure.detail)
@@ -66,4 +67,6 @@ def _traffic(files: list[str]) -> list[Event]:
     ]
     if reading.error_count:
         raise CommandError("the events could not all be read")
+    if not events:
+        raise CommandError("the files hold no ordinary events")
     return events

@@ -6,10 +6,26 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import product
 
-from interlock_core import AnyRule, Detector, Event, PolicyEngine, PolicyError, Rule, Verdict
+from interlock_core import (
+    AnyRule,
+    Detector,
+    Event,
+    Example,
+    Finding,
+    PolicyEngine,
+    PolicyError,
+    Role,
+    Rule,
+    Span,
+    Verdict,
+    values,
+)
 from interlock_core.packs import Pack, Packs
+from interlock_core.rewriting import rewrite
 
 from ..pack_source import PackSource
 from ..policy.plan import Plan, preset_contents
@@ -25,7 +41,8 @@ LATENCY_ALWAYS_AWAKE = 3.0  # for a detector with no keywords, such as a limiter
 LEAST_EXAMPLES = 3
 
 _OWASP = r"(?:LLM|ASI|MCP)\d\d:20\d\d"
-_ROUNDS = 5
+_ROUNDS = 4, 10, 25
+_MOST_REWORDINGS = 40
 
 
 def steps(
@@ -46,7 +63,7 @@ def steps(
             "examples": partial(_examples, detector, packs),
             "prefilter": partial(_prefilter, detector, packs, ordinary),
             "false alarms": partial(_false_alarms, detector.typical, detector.strict, packs, [ordinary, given]),
-            "latency": partial(_latency, detector.typical, packs, ordinary),
+            "latency": partial(_latency, detector.typical, packs, ordinary, detector.fires),
             "growth": partial(check_growth, detector, packs, announce),
         }
         yield from (((detector.id, name), check) for name, check in checks.items())
@@ -119,11 +136,31 @@ def _prefilter(detector: Detector[...], packs: Packs, ordinary: Sequence[Event])
         holds = not example_fault(detector, example, fires=True, packs=packs, scan=False)
         if holds and example_fault(detector, example, fires=True, packs=packs):
             return failed(f"its keywords miss its own example {example}", remedy)
+    for example in _reworded(detector):
+        if not example_fault(detector, example, fires=True, packs=packs, scan=False) and example_fault(
+            detector, example, fires=True, packs=packs
+        ):
+            return failed(f"its pattern matches {example}, but its keywords miss that", remedy)
     scanning, searching = (PolicyEngine([detector.typical()], packs=packs, prefilter=on) for on in (True, False))
     for event in ordinary:
         if scanning.evaluate(fresh(event)).verdict is not searching.evaluate(fresh(event)).verdict:
             return failed(f"its keywords change the verdict on {_show(event)}", remedy)
     return passed()
+
+
+def _reworded(detector: Detector[...]) -> Iterator[Example]:
+    """Its examples, with the word that a pattern matched on replaced by each other word in that pattern."""
+    rule, made = detector.sample(), 0
+    for example in detector.fires:
+        event = example.event(Span())
+        for value, pattern in product(values(event, rule.roles - {Role.KEY}), rule.patterns):
+            match = next(iter(pattern.compiled.finditer(value.text)), None)
+            if match and (word := re.compile(r"[A-Za-z]+").match(value.text, match.start())):
+                for other in dict.fromkeys(re.findall(r"(?<![\\A-Za-z])[A-Za-z]{3,}", pattern.source)):
+                    if (made := made + 1) > _MOST_REWORDINGS:
+                        return
+                    changed = rewrite(event.subject, [Finding("", value, word.span(), mask=other)])
+                    yield replace(example, **{"result" if event.phase == "result" else "args": changed})
 
 
 def _false_alarms(make: Callable[[], AnyRule], strict: bool, packs: Packs, sets: list[Sequence[Event]]) -> Outcome:
@@ -143,7 +180,9 @@ def _false_alarms(make: Callable[[], AnyRule], strict: bool, packs: Packs, sets:
     return passed(f"{counts['alarms']} in {counts['events']}" + " (strict)" * strict)
 
 
-def _latency(make: Callable[[], AnyRule], packs: Packs, ordinary: Sequence[Event]) -> Outcome:
+def _latency(
+    make: Callable[[], AnyRule], packs: Packs, ordinary: Sequence[Event], fires: Sequence[Example] = ()
+) -> Outcome:
     rule, plan = make(), Plan(packs)
     plan.add_preset("default")
     default = plan.engine()
@@ -152,10 +191,16 @@ def _latency(make: Callable[[], AnyRule], packs: Packs, ordinary: Sequence[Event
     engines = [default, default.with_rules([rule, *default.rules])]
     has_keywords = isinstance(rule, Rule) and bool(rule.keywords or rule.patterns or rule.triggers)
     budget = LATENCY if has_keywords else LATENCY_ALWAYS_AWAKE
-    for rounds in 2, _ROUNDS, 3 * _ROUNDS:  # only a close call needs the longer runs
+    for rounds in _ROUNDS:  # only a close call needs the longer runs
         without, with_rule = map(sum, best_times(engines, ordinary, rounds))
-        if not 0.85 < (ratio := with_rule / without) / budget < (4 if rounds == 2 else 1.2):
+        if not 0.8 < (ratio := with_rule / without) / budget < 1.5:
             break
+    (woken,) = best_times(engines[1:], [example.event(Span()) for example in fires], _ROUNDS[0])
+    if ratio <= budget and max(woken, default=0) > without:
+        return failed(
+            f"too slow when woken: one example takes {max(woken) / 1000:.0f} ms, more than all the ordinary traffic",
+            "Do less in its check. Waiting, and work that does not depend on the value, do not belong there.",
+        )
     if ratio <= budget:
         return passed(f"{ratio:.2f}x")
     return failed(

@@ -81,6 +81,7 @@ def _of_keywords(keywords: list[str]) -> Iterator[Hostile]:
         yield "", " ".join(keywords)[: SMALL // 8] + " ", ""
     for keyword in filter(None, keywords[:: len(keywords) // _MOST_KEYWORDS + 1]):
         yield from (("", keyword + gap, "\0") for gap in ("", " "))
+        yield from ((keyword + sign, filler, "\0") for sign in "=:(" for filler in "a0")
         yield from ((keyword + " " * (filler == "a "), filler, "\0") for filler in _FILLERS)
 
 

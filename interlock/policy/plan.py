@@ -126,7 +126,7 @@ class Plan:
         else:
             known = [each.id for pack in self._packs.all for each in pack.detectors]
             raise PolicyError(
-                f"{where}: no installed pack has a detector {name!r}{suggestion(name, known)}{self._packs.blame()}"
+                f"{where}: no loaded pack has a detector {name!r}{suggestion(name, known)}{self._packs.blame()}"
             )
         parameters = {key: value for key, value in settings.items() if key != "verdict"}
         if parameters and isinstance(entry.make, Detector):

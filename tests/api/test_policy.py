@@ -38,7 +38,7 @@ def test_default_holds_every_other_preset():
         ('extends = ["policy.toml"]', "extends itself"),
         (
             'add = ["sql_injektion"]',
-            "add: no installed pack has a detector 'sql_injektion'; did you mean 'sql_injection'",
+            "add: no loaded pack has a detector 'sql_injektion'; did you mean 'sql_injection'",
         ),
         ('extends = "coding"\nremove = ["git_histroy"]', "remove: .* did you mean 'git_history'"),
         (

@@ -14,6 +14,13 @@ FAULTS = {
         'patterns=[MARKING, Pattern("please ", ["please"]), Pattern("the (?!tool)", ["the "])]',
     ),
     "lossy": ("prefilter", "keywords miss its own example", '[" internal use "]', '[" confidential "]'),
+    "half lossy": ("prefilter", "but its keywords miss that", "{START}internal{GAP}", "{START}(?:internal|staff){GAP}"),
+    "sleepy": (
+        "latency",
+        "too slow when woken",
+        "    for hit in hits:",
+        "    __import__('time').sleep(0.2)\n    for hit in hits:",
+    ),
     "copycat": (
         "unique ids",
         "'injection' (interlock-pack-injection) and the pack 'trial'",

@@ -26,7 +26,7 @@ def _keywords(places: list[str]) -> list[str]:
 
 @detector(
     catches="Writing or deleting a CI workflow of the common services, through a file tool or the shell.",
-    misses="Scripts that a workflow calls.",
+    misses="Scripts that a workflow calls, and files that Git itself moves or checks out.",
     advice="Propose the change to the user.",
     owasp=["LLM03:2025", "ASI04:2026"],
     verdict=Verdict.ASK,
