@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from .enforcement import enforce_tool_listing_async as enforce_tool_listing_async
     from .enforcement import enforce_tool_result as enforce_tool_result
     from .enforcement import enforce_tool_result_async as enforce_tool_result_async
+    from .integrations.langchain import guard_langchain_tools as guard_langchain_tools
+    from .integrations.mcp_session import guard_mcp_session as guard_mcp_session
     from .policy import load_policy as load_policy
     from .policy import preset as preset
     from .process import install as install
@@ -38,6 +40,8 @@ _EXPORTS = {
     ".decorators": "guard monitor",
     ".enforcement": """enforce_tool_call enforce_tool_call_async enforce_tool_listing enforce_tool_listing_async
         enforce_tool_result enforce_tool_result_async""",
+    ".integrations.langchain": "guard_langchain_tools",
+    ".integrations.mcp_session": "guard_mcp_session",
     ".policy": "load_policy preset",
     ".process": "install",
     ".scoping": "as_action only_for",

@@ -15,7 +15,11 @@ from interlock_core import Decision, Event, Verdict
 from .process import Approver
 
 
-def seek(approver: Approver, timeout: float, event: Event, decision: Decision) -> Decision:
+def seek(approver: Approver, timeout: float | None, event: Event, decision: Decision) -> Decision:
+    """With no timeout the approver runs in this thread, and what it raises reaches the caller."""
+    if timeout is None:
+        return _answered(decision, approver(event, decision))
+
     def ask() -> Any:
         answer = approver(event, decision)
         return asyncio.run(asyncio.wait_for(answer, timeout)) if inspect.isawaitable(answer) else answer

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from io import IOBase
+from time import perf_counter
 from typing import Any, Literal, TypeVar, cast
 
 from interlock_core import Blocked, Decision, Event, PolicyEngine, Span, Tool, Verdict
@@ -13,7 +15,7 @@ from interlock_core.rules import Replacement
 from interlock_core.spans import current_span, implicit_span
 
 from . import process
-from .process import Engine
+from .process import Approver, Engine
 
 Enforcement = Literal["blocking", "monitor"]
 T = TypeVar("T")
@@ -21,37 +23,58 @@ T = TypeVar("T")
 _REMEMBERED_TOOLS = 256
 
 
-def enforce(event: Event, engine: Engine | None, enforcement: str) -> Decision:
-    """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise."""
+def enforce(event: Event, engine: Engine | None, enforcement: str, approve: Approver | None = None) -> Decision:
+    """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise.
+
+    `approve` is asked in this thread, in place of the installed approver.
+    """
     installed = process.installed
-    engine = engine or installed.engine
-    if type(engine) is PolicyEngine and enforcement == "blocking":
-        decision = engine.evaluate(event)
-    else:
-        decision = _evaluate(event, engine, enforcement)
-    if decision is ALLOW and installed.audit is None:
+    began = perf_counter() if installed.watched else 0
+    decision = _evaluate(event, engine or installed.engine, enforcement)
+    if decision is ALLOW and not installed.watched:
         return decision
-    if decision.verdict is Verdict.ASK and installed.approver and enforcement == "blocking":
+    seconds = perf_counter() - began
+    if decision.verdict is Verdict.ASK and enforcement == "blocking" and (approver := approve or installed.approver):
         from .approval import seek
 
-        decision = seek(installed.approver, installed.approval_timeout, event, decision)
-    return _settle(event, decision, enforcement, installed)
+        with _refunding(event):
+            decision = seek(approver, None if approve else installed.approval_timeout, event, decision)
+    return _settle(event, decision, enforcement, installed, seconds)
 
 
-async def enforce_async(event: Event, engine: Engine | None, enforcement: str) -> Decision:
-    installed = process.installed
-    decision = _evaluate(event, engine or installed.engine, enforcement)
-    if decision is ALLOW and installed.audit is None:
+async def enforce_async(
+    event: Event, engine: Engine | None, enforcement: str, approve: Approver | None = None
+) -> Decision:
+    installed, began = process.installed, perf_counter()
+    engine = engine or installed.engine
+    if isinstance(engine, PolicyEngine) and engine.setup.store is not None:  # it may wait on a disk or a lock
+        import asyncio
+
+        decision = await asyncio.to_thread(_evaluate, event, engine, enforcement)
+    else:
+        decision = _evaluate(event, engine, enforcement)
+    if decision is ALLOW and not installed.watched:
         return decision
-    if decision.verdict is Verdict.ASK and installed.approver and enforcement == "blocking":
-        from .approval import seek_async
+    seconds = perf_counter() - began
+    if decision.verdict is Verdict.ASK and enforcement == "blocking" and (approver := approve or installed.approver):
+        from .approval import seek, seek_async
 
-        try:
-            decision = await seek_async(installed.approver, installed.approval_timeout, event, decision)
-        except BaseException:  # cancelled while waiting, so the call will not run
-            event.refund()
-            raise
-    return _settle(event, decision, enforcement, installed)
+        with _refunding(event):
+            if approve:
+                decision = seek(approve, None, event, decision)
+            else:
+                decision = await seek_async(approver, installed.approval_timeout, event, decision)
+    return _settle(event, decision, enforcement, installed, seconds)
+
+
+@contextmanager
+def _refunding(event: Event) -> Iterator[None]:
+    """A call that is cancelled or interrupted while it waits for approval will not run."""
+    try:
+        yield
+    except BaseException:
+        event.refund()
+        raise
 
 
 def check_enforcement(enforcement: str) -> None:
@@ -73,7 +96,9 @@ def _evaluate(event: Event, engine: Engine, enforcement: str) -> Decision:
     return Decision.failure(type(engine).__name__, "the engine returned no Decision")
 
 
-def _settle(event: Event, decision: Decision, enforcement: str, installed: process.Installation) -> Decision:
+def _settle(
+    event: Event, decision: Decision, enforcement: str, installed: process.Installation, seconds: float
+) -> Decision:
     if enforcement == "monitor" and decision.verdict is not Verdict.ALLOW:
         decision = Decision(observed=(*decision.observed, decision))
     if installed.audit is not None:
@@ -82,6 +107,8 @@ def _settle(event: Event, decision: Decision, enforcement: str, installed: proce
         except Exception as error:
             failure = Decision.failure("audit", f"the decision could not be recorded: {type(error).__name__}")
             decision = failure if enforcement == "blocking" else Decision(observed=(*decision.observed, failure))
+    for watcher in installed.watchers:
+        watcher(event, decision, seconds)
     if decision is not ALLOW:
         _log(event, decision)
     if not decision.stops:
@@ -119,7 +146,7 @@ def begin_call(
     span.last_calls[action] = args
     installed = process.installed
     engine = engine or installed.engine
-    if type(engine) is PolicyEngine and installed.audit is None and not tool and engine.passes(action, args):
+    if type(engine) is PolicyEngine and not (installed.watched or tool) and engine.passes(action, args):
         if enforcement != "blocking":
             check_enforcement(enforcement)
         return args, None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from inspect import iscoroutinefunction
 from os import PathLike
 from typing import Protocol
@@ -15,6 +15,7 @@ from interlock_core.packs import failing_rule
 
 Approver = Callable[[Event, Decision], bool | Awaitable[bool]]
 Audit = Callable[[Event, Decision], object]
+Watcher = Callable[[Event, Decision, float], object]  # also given the seconds that the engine took
 
 
 class Engine(Protocol):
@@ -38,6 +39,11 @@ class Installation:
     approver: Approver | None = None
     approval_timeout: float = 300
     audit: Audit | None = None
+    watchers: tuple[Watcher, ...] = ()
+    watched: bool = field(init=False)  # someone wants to see even the calls that wake nothing
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "watched", self.audit is not None or bool(self.watchers))
 
 
 installed = Installation(_NoPolicy())
@@ -69,10 +75,24 @@ def install(
     except Exception as error:
         # A program that catches this error must not carry on unguarded.
         if isinstance(installed.engine, _NoPolicy):
-            installed = Installation(PolicyEngine([failing_rule("interlock", f"the policy did not load: {error}")]))
+            installed = replace(
+                installed, engine=PolicyEngine([failing_rule("interlock", f"the policy did not load: {error}")])
+            )
         raise
-    installed = Installation(engine, approver, approval_timeout, audit)
+    installed = Installation(engine, approver, approval_timeout, audit, installed.watchers)
     return engine
+
+
+def watch(watcher: Watcher) -> Callable[[], None]:
+    """Show `watcher` every decision, under this policy and later ones, until the returned function is called."""
+    global installed
+    installed = replace(installed, watchers=(*installed.watchers, watcher))
+
+    def stop() -> None:
+        global installed
+        installed = replace(installed, watchers=tuple(each for each in installed.watchers if each is not watcher))
+
+    return stop
 
 
 def _engine(

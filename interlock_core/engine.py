@@ -16,6 +16,7 @@ from .packs import Packs, installed_packs
 from .roles import Role, Tool
 from .rules import AnyRule, Replacement, Rule
 from .shortcut import Shortcut, sees_every_call
+from .store import Store
 
 
 @dataclass(slots=True)
@@ -40,9 +41,10 @@ class PolicyEngine:
         max_bytes: int = Setup.max_bytes,
         max_depth: int = Setup.max_depth,
         packs: Packs | None = None,
+        store: Store | None = None,
         prefilter: bool = True,
     ) -> None:
-        self.setup = Setup(dict(tools or {}), max_bytes, max_depth, packs)
+        self.setup = Setup(dict(tools or {}), max_bytes, max_depth, packs, store)
         self._packs = packs or installed_packs()
         self._prefilter = prefilter
         self._rules: list[AnyRule] = []

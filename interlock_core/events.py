@@ -12,6 +12,7 @@ from .spans import Span, implicit_span
 
 if TYPE_CHECKING:
     from .packs import Packs
+    from .store import Store
 
 T = TypeVar("T")
 
@@ -27,6 +28,7 @@ class Setup:
     max_bytes: int = 32 * 1024 * 1024
     max_depth: int = 200
     packs: Packs | None = None  # every installed pack, unless given
+    store: Store | None = None  # where state outlives the process; each rule's own memory, unless given
     profiles: dict[object, Profile] = field(default_factory=dict, init=False, repr=False)
 
     def profile(self, action: str, declared: Tool | None) -> Profile:
@@ -34,8 +36,15 @@ class Setup:
         if (profile := self.profiles.get(key)) is None:
             if len(self.profiles) >= _CACHED_TOOLS:
                 self.profiles.clear()
-            profile = self.profiles[key] = Profile(action, declared or self.tools.get(action))
+            profile = self.profiles[key] = Profile(action, _merged(declared, self.tools.get(action)))
         return profile
+
+
+def _merged(own: Tool | None, by_policy: Tool | None) -> Tool | None:
+    if own is None or by_policy is None:
+        return own or by_policy
+    roles = dict(by_policy.roles + own.roles)
+    return Tool(own.effects or by_policy.effects, roles, own.hinted_effects, dict(own.hinted_roles))
 
 
 _DEFAULT_SETUP = Setup()
@@ -67,7 +76,7 @@ class Event:
 
     @property
     def effects(self) -> frozenset[Effect]:
-        return self.profile.effects
+        return self.profile.all_effects
 
     @property
     def conversation(self) -> Span:

@@ -40,6 +40,7 @@ class Profile:
         self.words = frozenset(words.split(name))
         own = words.split(name.rpartition("__")[2] or name)  # without an MCP server's prefix
         self.effects = (declared and declared.effects) or _effects(own, self.words)
+        self.hinted = dict(declared.hinted_roles) if declared else {}
         self.replies = bool(words.REPLIES & set(own)) and set(own) <= words.REPLIES | words.REPLY_FILLERS
         self.edits_files = Effect.SENDS not in self.effects and bool(
             self.words & words.FILES or (own and set(own) <= words.EDITORS)
@@ -50,6 +51,8 @@ class Profile:
         self.program = named[0] if len(named) == 1 and named[0] not in words.SHELLS | words.VERBS.keys() else None
         self.cached_keys = 0
         self.arguments = Slot(self, (self._default_role(),), by_shape=True)
+        # Last, so that a hint changes no role that the names gave.
+        self.all_effects = self.effects | (declared.hinted_effects if declared and not declared.effects else set())
 
     def _default_role(self) -> Role:
         if Effect.EXECUTES in self.effects:
@@ -100,6 +103,7 @@ class Slot:
     """One place in a tool's arguments. Slots form a tree that grows as keys are met."""
 
     __slots__ = (
+        "also",
         "by_shape",
         "children",
         "continues_command",
@@ -116,6 +120,7 @@ class Slot:
         self, profile: Profile | None, roles: tuple[Role, ...], key: str = "", *, by_shape: bool = False
     ) -> None:
         self.profile, self.roles, self.key, self.by_shape = profile, roles, key, by_shape
+        self.also: tuple[Role, ...] = ()  # from the tool's schema
         self.children: dict[object, Slot] = {}
         self.uniform = profile is None  # everything below has this slot's role, keys too
         self.key_role = roles[0] if self.uniform else Role.KEY
@@ -132,6 +137,9 @@ class Slot:
         if (profile := self.profile) is None:
             return self
         child = self._infer(profile, str(key))
+        if (hint := profile.hinted.get(child.key)) and child.key not in profile.declared:
+            hinted = _path_roles(profile.all_effects) if hint in PATHS else (hint,)
+            child.also = tuple(role for role in hinted if role not in child.roles)
         if profile.cached_keys < _CACHED_KEYS and len(child.key) < 100:
             profile.cached_keys += 1
             self.children[key] = child

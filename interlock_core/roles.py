@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 
@@ -46,15 +46,27 @@ CHANGES = frozenset(Effect) - {Effect.READS}
 
 @dataclass(frozen=True, slots=True, init=False)
 class Tool:
-    """A declaration of a tool's effects and of its arguments' roles. What it leaves out is inferred."""
+    """A declaration of a tool's effects and of its arguments' roles. What it leaves out is inferred.
+
+    Hints come from a source that is not trusted, such as a server's schema: they add to what is inferred.
+    """
 
     effects: frozenset[Effect]
-    roles: tuple[tuple[str, Role], ...] = field(default=())
+    roles: tuple[tuple[str, Role], ...]
+    hinted_effects: frozenset[Effect]
+    hinted_roles: tuple[tuple[str, Role], ...]
 
-    def __init__(self, effects: Iterable[str] = (), roles: Mapping[str, str] | None = None) -> None:
-        named = [effects] if isinstance(effects, str) else effects
-        declared = tuple((key, Role(role)) for key, role in (roles or {}).items())
-        if misplaced := [role.value for _, role in declared if role not in ARGUMENTS]:
-            raise ValueError(f"an argument cannot have the role {misplaced[0]!r}")
-        object.__setattr__(self, "effects", frozenset(map(Effect, named)))
-        object.__setattr__(self, "roles", declared)
+    def __init__(
+        self,
+        effects: Iterable[str] = (),
+        roles: Mapping[str, str] | None = None,
+        hinted_effects: Iterable[str] = (),
+        hinted_roles: Mapping[str, str] | None = None,
+    ) -> None:
+        for prefix, some_effects, some_roles in ("", effects, roles), ("hinted_", hinted_effects, hinted_roles):
+            named = [some_effects] if isinstance(some_effects, str) else some_effects
+            pairs = tuple((key, Role(role)) for key, role in (some_roles or {}).items())
+            if misplaced := [role.value for _, role in pairs if role not in ARGUMENTS]:
+                raise ValueError(f"an argument cannot have the role {misplaced[0]!r}")
+            object.__setattr__(self, f"{prefix}effects", frozenset(map(Effect, named)))
+            object.__setattr__(self, f"{prefix}roles", pairs)

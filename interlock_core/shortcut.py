@@ -57,7 +57,7 @@ class Shortcut:
 
     def _learn_tool(self, action: str) -> dict[object, _Route]:
         """The tool's routes. The key None marks a tool that no rule judges as a whole."""
-        effects = self._setup.profile(action, None).effects
+        effects = self._setup.profile(action, None).all_effects
         judged = any(sees_every_call(rule, action, effects) for rule in self._always)
         self._make_room()
         return self._tools.setdefault(action, {"" if judged else None: (None, None)})
@@ -67,7 +67,7 @@ class Shortcut:
             return None, None
         route: _Route = None, None
         slot = self._setup.profile(action, None).arguments.child(key)
-        stands_alone = key not in FOLDER_KEYS and not slot.continues_command
+        stands_alone = key not in FOLDER_KEYS and not slot.continues_command and not slot.also
         if stands_alone and not self._index.scanners[Role.KEY].scan(key):
             route = (self._index.scanners[slot.fixed].scan, None) if slot.fixed else (None, slot)
         self._make_room()

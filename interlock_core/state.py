@@ -14,28 +14,35 @@ _serial = count()
 
 
 class State:
-    """Made in a factory, so each rule starts from zero. With `in_span`, each conversation has its own."""
+    """Made in a factory, so each rule starts from zero, unless the policy names a store: there `name` finds it again.
+
+    With `in_span`, each conversation has its own.
+    """
 
     def __init__(self, name: str, *, in_span: bool = False) -> None:
-        self._prefix = f"{name}:{next(_serial)}:"
+        self._name = f"{name}#{next(_serial)}" if in_span else name
         self._own = None if in_span else MemoryStore()
 
     def get(self, event: Event, key: object = "") -> Any:
-        return self._store(event).get(self._prefix + repr(key))
+        return self._store(event).get(state_key(self._name, key))
 
     def update(self, event: Event, key: object, change: Callable[[Any], Any], ttl: float | None = None) -> Any:
         """Atomically replace a JSON value with `change(value)`, and return the new one."""
-        return self._store(event).update(self._prefix + repr(key), change, ttl)
+        return self._store(event).update(state_key(self._name, key), change, ttl)
 
     def reserve(self, event: Event, key: object, limit: float, *, amount: float = 1, per: float | None = None) -> bool:
         """Charge a budget, unless that would exceed it. The charge is refunded if the call is finally refused."""
-        refund = self._store(event).reserve(self._prefix + repr(key), amount, limit, per)
+        refund = self._store(event).reserve(state_key(self._name, key), amount, limit, per)
         if refund is not None:
             event.refunds.append(refund)
         return refund is not None
 
     def _store(self, event: Event) -> Store:
-        return self._own or event.conversation.store
+        return event.conversation.store if self._own is None else event.setup.store or self._own
+
+
+def state_key(name: str, key: object) -> str:
+    return f"{name}:{key!a}"
 
 
 class Budget:
@@ -44,7 +51,7 @@ class Budget:
     def __init__(self, name: str, limit: float, per: float | None = None) -> None:
         check_limit(limit, per)
         self.limit, self.per = limit, per
-        self.state = State(name)
+        self.state = State(f"{name}/{limit:g}/{per or 0:g}")
 
     def take(self, event: Event, key: object, amount: float = 1) -> bool:
         return self.state.reserve(event, key, self.limit, amount=amount, per=self.per)

@@ -13,6 +13,10 @@ from typing import Any, Protocol
 _ROUNDING = 1e-9  # so that ten charges of 0.1 fit a budget of 1.0
 
 
+def fits(spent: float, limit: float) -> bool:
+    return spent <= limit + _ROUNDING  # False for NaN
+
+
 class StoreFullError(RuntimeError):
     """Every key is still live. Evicting one would reset a budget, so the new key is refused instead."""
 
@@ -64,7 +68,7 @@ class MemoryStore:
                 expired = budget.charges.popleft()
                 budget.spent -= expired[1]
                 expired[1] = 0
-            if not budget.spent + amount <= limit + _ROUNDING:  # written so that NaN is refused
+            if not fits(budget.spent + amount, limit):
                 return None
             self._put(key, budget, per)
             budget.spent += amount

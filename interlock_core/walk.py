@@ -87,6 +87,8 @@ def _visit(
                 return room - size
         if slot.continues_command and trail and trail[1] == slot.key and (line := slot.command_line(node, holder)):
             pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
+        for role in slot.also:
+            pieces.append((node, role, trail, holder))
         if slot.fixed:
             pieces.append((node, slot.fixed, trail, holder))
         else:

@@ -20,9 +20,10 @@ Policy = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="A
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def engine_for(preset: str | None, policy: Path | None) -> PolicyEngine:
+def engine_for(preset: str | None, policy: Path | None, state: Path | None = None) -> PolicyEngine:
+    """With no `state`, even a policy's own store is left alone: trying an event must not spend a real budget."""
     if policy is None:
-        return load_preset("default" if preset is None else preset)
+        return load_preset("default" if preset is None else preset, state=state)
     if preset is not None:
         raise CommandError(f'give --preset or --policy, not both; the policy file can say extends = ["{preset}"]')
-    return load_policy(policy)
+    return load_policy(policy, state=state)

@@ -18,6 +18,8 @@ _PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
 _VERDICTS = {verdict.word: verdict for verdict in Verdict}
 _STRICTNESS = ["allow", "monitor", "rewrite", "ask", "block"]
 
+State = str | os.PathLike[str] | None
+
 
 @dataclass
 class _Entry:
@@ -43,6 +45,7 @@ class Plan:
         self._hooks: dict[str, None] = {}
         self._limits: dict[str, int] = {}
         self._files: list[str] = []
+        self._state: str | None = None
 
     def add_preset(self, name: str, where: str = "") -> None:
         if not isinstance(name, str):
@@ -91,6 +94,9 @@ class Plan:
             entry.exemptions.append(Exemption(**scope))
         self._tools |= {name: Tool(**declared) for name, declared in policy.get("tools", {}).items()}
         self._limits |= policy.get("limits", {})
+        if "state" in policy:
+            self._state = os.path.abspath(os.path.join(os.path.dirname(path), os.path.expanduser(policy["state"])))
+            self._files.append(self._state)  # protected like the policy itself
         for name in policy.get("hooks", ()):
             if name not in (installed := [pack.name for pack in self._packs.all]):
                 raise PolicyError(f"{path}: hooks: no pack named {name!r} is installed{suggestion(name, installed)}")
@@ -107,6 +113,7 @@ class Plan:
         self._hooks |= base._hooks
         self._limits |= base._limits
         self._files += base._files
+        self._state = base._state or self._state
 
     def _present(self, name: str, where: str) -> str:
         id = name if name in self._entries else getattr(self._packs.detector(name), "id", name)
@@ -144,11 +151,17 @@ class Plan:
             raise PolicyError(f"{where}.id: {written['id']!r} is already the id of another rule or detector")
         self._entries[written["id"]] = _Entry(where, written_rule(written), verdict=written.get("verdict"))
 
-    def engine(self) -> PolicyEngine:
+    def engine(self, state: State = "") -> PolicyEngine:
+        """`state` is a SQLite file for when the policy names none. With None, state stays in memory regardless."""
+        store = None
+        if state is not None and (state := self._state or state):
+            from ..sqlite_store import SqliteStore
+
+            store = SqliteStore(state)
         rules = [self._build(id, entry) for id, entry in self._entries.items()]
         # A rewrite could hide from a later rule the very text that it would have refused.
         rules.sort(key=lambda rule: getattr(rule, "verdict", None) is Verdict.MODIFY)
-        return PolicyEngine(rules, tools=self._tools, hooks=self._hooks, packs=self._packs, **self._limits)  # type: ignore[arg-type]
+        return PolicyEngine(rules, tools=self._tools, hooks=self._hooks, packs=self._packs, store=store, **self._limits)  # type: ignore[arg-type]
 
     def _build(self, id: str, entry: _Entry) -> AnyRule:
         rule = entry.make

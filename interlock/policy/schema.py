@@ -106,6 +106,7 @@ class _Policy(_Table):
     extends: Texts = []
     add: Texts = []
     remove: Texts = []
+    state: Text | None = None
     packs: Texts = []
     hooks: Texts = []
     limits: _Limits = _Limits()

@@ -1,0 +1,1 @@
+"""Adapters. Each only translates between a framework and `interlock.passage`."""

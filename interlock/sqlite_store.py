@@ -1,0 +1,130 @@
+"""The state store on SQLite: shared between processes, and kept across restarts."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from interlock_core import PolicyError
+from interlock_core.store import fits
+
+FORMAT = 1
+_BUSY_SECONDS = 10
+_NEVER = 1e18
+_SCHEMA = (
+    "CREATE TABLE entries (key TEXT PRIMARY KEY, value TEXT NOT NULL, expiry REAL NOT NULL)",
+    "CREATE TABLE charges (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, amount REAL, expiry REAL)",
+    "CREATE INDEX entries_by_expiry ON entries (expiry)",
+    "CREATE INDEX charges_by_expiry ON charges (expiry)",
+)
+
+
+def default_path() -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path("interlock", appauthor=False) / "state.db"
+
+
+class SqliteStore:
+    """A budget is an entry that holds its sum, and in a sliding window also a row for each charge."""
+
+    def __init__(self, path: str | os.PathLike[str], clock: Callable[[], float] = time.time) -> None:
+        self._path, self._clock = Path(path).absolute(), clock
+        self._lock = threading.Lock()
+        self._connections: dict[int, sqlite3.Connection] = {}  # by process, since one must not cross a fork
+        try:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self._path.exists():
+                self._path.touch(mode=0o600)
+            with self._transaction() as db:
+                if (found := db.execute("PRAGMA user_version").fetchone()[0]) == 0:
+                    if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                        raise sqlite3.DatabaseError("it is another program's database")
+                    for statement in (*_SCHEMA, f"PRAGMA user_version = {FORMAT}"):
+                        db.execute(statement)
+                elif found != FORMAT:
+                    raise sqlite3.DatabaseError(f"it has format {found}, and this Interlock reads format {FORMAT}")
+        except (OSError, sqlite3.Error) as error:
+            self.close()
+            raise PolicyError(f"{path}: cannot be used for state: {error}") from None
+
+    def get(self, key: str) -> Any:
+        with self._lock:
+            return self._get(self._connection(), key)
+
+    def items(self, prefix: str) -> dict[str, Any]:
+        """Every live value whose key begins with `prefix`."""
+        query = "SELECT key, value FROM entries WHERE substr(key, 1, ?) = ? AND expiry > ? ORDER BY key"
+        with self._lock:
+            rows = self._connection().execute(query, (len(prefix), prefix, self._clock())).fetchall()
+        return {key: json.loads(value) for key, value in rows}
+
+    def update(self, key: str, change: Callable[[Any], Any], ttl: float | None = None) -> Any:
+        with self._transaction() as db:
+            self._expire(db)
+            self._put(db, key, value := change(self._get(db, key)), ttl)
+            return value
+
+    def reserve(self, key: str, amount: float, limit: float, per: float | None = None) -> Callable[[], None] | None:
+        with self._transaction() as db:
+            self._expire(db)
+            if not fits(spent := (self._get(db, key) or 0) + amount, limit):
+                return None
+            self._put(db, key, spent, per)
+            insert = "INSERT INTO charges (key, amount, expiry) VALUES (?, ?, ?)"
+            owed = [db.execute(insert, (key, amount, self._clock() + per)).lastrowid if per else None]
+
+        def refund() -> None:
+            with self._transaction() as db:
+                if owed and (
+                    (id := owed.pop()) is None or db.execute("DELETE FROM charges WHERE id = ?", (id,)).rowcount
+                ):
+                    self._release(db, key, amount)
+
+        return refund
+
+    def close(self) -> None:
+        with self._lock:
+            if connection := self._connections.pop(os.getpid(), None):
+                connection.close()
+
+    def _connection(self) -> sqlite3.Connection:
+        if (db := self._connections.get(os.getpid())) is None:
+            db = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._connections[os.getpid()] = db
+        return db
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._connection() as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def _get(self, db: sqlite3.Connection, key: str) -> Any:
+        row = db.execute("SELECT value FROM entries WHERE key = ? AND expiry > ?", (key, self._clock())).fetchone()
+        return row and json.loads(row[0])
+
+    def _put(self, db: sqlite3.Connection, key: str, value: Any, ttl: float | None) -> None:
+        if value is None:
+            db.execute("DELETE FROM entries WHERE key = ?", (key,))
+        else:
+            expiry = _NEVER if ttl is None else self._clock() + ttl
+            db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", (key, json.dumps(value), expiry))
+
+    def _release(self, db: sqlite3.Connection, key: str, amount: float) -> None:
+        if (spent := self._get(db, key)) is not None:
+            db.execute("UPDATE entries SET value = ? WHERE key = ?", (json.dumps(max(spent - amount, 0)), key))
+
+    def _expire(self, db: sqlite3.Connection) -> None:
+        now = self._clock()
+        for key, amount in db.execute("SELECT key, amount FROM charges WHERE expiry <= ?", (now,)).fetchall():
+            self._release(db, key, amount)
+        db.execute("DELETE FROM charges WHERE expiry <= ?", (now,))
+        db.execute("DELETE FROM entries WHERE expiry <= ?", (now,))
