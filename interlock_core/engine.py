@@ -217,6 +217,8 @@ def _rewritten(event: Event, decision: Decision) -> Event:
 def _combined(decisions: list[Decision], original: Event, final: Event) -> Decision:
     """A block wins; then an ask, which keeps the rewrites for when it is approved."""
     observed = tuple(seen for decision in decisions for seen in decision.observed)
+    if len(decisions) == 1 and decisions[0].findings:  # one detector's decision is already complete
+        return decisions[0]
     if decisions[-1].verdict is Verdict.BLOCK:
         return replace(decisions[-1], observed=observed) if observed else decisions[-1]
     acting = [d for verdict in (Verdict.ASK, Verdict.MODIFY) for d in decisions if d.verdict is verdict]

@@ -37,8 +37,8 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def spellings(keyword: str, fold: bytes) -> Iterator[tuple[bytes, bool]]:
-    """The folded forms that a keyword can take, each with whether it is the whole keyword or only its beginning.
+def spellings(keyword: str, fold: bytes) -> Iterator[tuple[bytes, bytes | None]]:
+    """The folded forms that a keyword can take, each with the word that must follow if it is only a beginning.
 
     The fold keeps offsets and knows only ASCII, so wider gaps and other alphabets' capitals are spelt out here.
     """
@@ -56,10 +56,10 @@ def spellings(keyword: str, fold: bytes) -> Iterator[tuple[bytes, bool]]:
         cases, whole = list(map("".join, product(*letters))), len(letters) == len(keyword)
     for case in cases:
         folded = encode(case).translate(fold)
-        yield folded, whole
+        yield folded, None if whole else b""
         gap = 0
         while (gap := encode(case).find(b" ", gap + 1)) > 0:
-            yield folded[:gap] + b"  ", False
+            yield folded[:gap] + b"  ", folded[gap:].lstrip().partition(b" ")[0]
 
 
 def aho_corasick(keywords: Mapping[bytes, Any]) -> Find:

@@ -28,7 +28,7 @@ _WRITES = r">|\n\+\+\+ |\b(?:tee|sed|perl|patch|apply|write\w*|set-content|out-f
 
 def remember(event: Event, masks: Iterable[str]) -> None:
     """Note which placeholders the model was shown, and for which files."""
-    sources = values(replace(event, phase="call"), {Role.READ_PATH, Role.URL})
+    sources = values(replace(event, phase="call"), {Role.READ_PATH, Role.URL}) if event.args else []
     # A search through a folder, or a command's output, may quote any file.
     only_files = event.profile.words.isdisjoint(("grep", "search", "find", "diff", "log", "many"))
     files = {_file_name(value.text) for value in sources if only_files} or {_ANYWHERE}

@@ -62,7 +62,11 @@ def _apply(node: Any, changes: _Changes) -> Any:
 
 def edit_text(text: str, edits: list[Edit]) -> str:
     edits = _merged(edits)
-    if text.lstrip()[:1] in ("{", "[") and parse_json(text):
+    if (
+        text.lstrip()[:1] in ("{", "[")
+        and not all(_is_inside_a_string(text, edit) for edit in edits)
+        and parse_json(text)
+    ):
         edits = _within_json_tokens(text, edits)
     parts: list[str] = []
     done = 0
@@ -70,6 +74,16 @@ def edit_text(text: str, edits: list[Edit]) -> str:
         parts += text[done:start], mask
         done = max(done, end)
     return "".join(parts) + text[done:]
+
+
+def _is_inside_a_string(text: str, edit: Edit) -> bool:
+    """The usual case, which cannot break JSON: a quote stands just before it, and it touches no syntax."""
+    start, end, mask = edit
+    return (
+        text[start - 1 : start] == '"'
+        and text[start : start + 1].isalnum()
+        and not re.search(r'["\\\0-\x1f]', text[start:end] + mask)
+    )
 
 
 def _merged(edits: list[Edit]) -> list[Edit]:

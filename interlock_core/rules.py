@@ -130,16 +130,16 @@ class Rule:
         assert first.verdict is not None
         argument = first.value.argument if first.value else None
         reason = self._reason(event, [finding for finding in findings if finding.verdict is first.verdict], argument)
-        decision = Decision(first.verdict, reason, self.id, None, argument, findings=tuple(findings))
         masks = [finding for finding in findings if finding.verdict is Verdict.MODIFY]
-        if not masks or first.verdict is Verdict.BLOCK:
-            return decision
-        rewritten = rewrite(event.subject, masks)
-        if event.phase == "result":
-            if not self.monitor:
-                placeholders.remember(event, {finding.mask or "" for finding in masks})
-            return replace(decision, modified_result=rewritten)
-        return replace(decision, modified_args=Replacement(rewritten))
+        args = result = None
+        if masks and first.verdict is not Verdict.BLOCK:
+            if event.phase != "result":
+                args = Replacement(rewrite(event.args, masks))
+            else:
+                result = rewrite(event.result, masks)
+                if not self.monitor:
+                    placeholders.remember(event, {finding.mask or "" for finding in masks})
+        return Decision(first.verdict, reason, self.id, args, argument, result, tuple(findings))
 
     def _reason(self, event: Event, findings: list[Finding], argument: str | None) -> str:
         first = findings[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -21,6 +22,7 @@ _CLASSES = bytes(
     b"q"[0] if byte in b"'\"" else byte if byte == b"\\"[0] else b" "[0] if byte in b" ;|()=," else b"w"[0]
     for byte in range(256)
 )
+_SPACES = re.compile(b" *").match
 _START = itemgetter(0)
 _PROSE = frozenset({Role.RESULT, Role.DESCRIPTION, Role.CONTENT, Role.REPLY, Role.MEMORY})
 
@@ -44,7 +46,8 @@ class _Alarm:
     targets: list[Hashable] = field(default_factory=list)
 
 
-_Use = tuple[int, bool, bool, _Alarm]  # a keyword's length, whether it opens and closes a word, and what it wakes
+# A spelling's length, whether it opens and closes a word, the word to follow a wide gap, and what it wakes.
+_Use = tuple[int, bool, bool, bytes | None, _Alarm]
 
 
 class Scanner:
@@ -70,8 +73,10 @@ class Scanner:
                 if matcher and isinstance(cue, Run):
                     runs[cue].append(alarm)
                 elif matcher and isinstance(cue, str) and (word := cue.strip(" ")):
-                    for folded, whole in spellings(word, self._fold):
-                        keywords[folded][len(folded), cue[0] == " ", whole and cue[-1] == " ", alarm] = None
+                    for folded, sequel in spellings(word, self._fold):
+                        keywords[folded][
+                            len(folded), cue[0] == " ", sequel is None and cue[-1] == " ", sequel, alarm
+                        ] = None
                 elif alarm not in self._everywhere[-1:]:
                     self._everywhere.append(alarm)
         self._runs = list(runs.items())
@@ -87,7 +92,8 @@ class Scanner:
         view, data = text, text.encode() if text.isascii() else encode(text)
         if self._is_command and ("'" in text or '"' in text or "\\" in text):
             classes = data.translate(_CLASSES)
-            if classes.count(b"wqw") or classes.count(b"wqq") or classes.count(b"\\w") or classes.count(b"\\q"):
+            escapes = "\\" in text and (classes.count(b"\\w") or classes.count(b"\\q"))
+            if escapes or classes.count(b"wqw") or classes.count(b"wqq"):
                 # As the shell reads it, and as written: quotes and backslashes also part words in code and paths.
                 view = f"{unquote(text)}\n{text}\n{unescape(text) if chr(92) in text else ''}"
                 data = encode(view)
@@ -95,8 +101,10 @@ class Scanner:
         if self._find is not None:
             folded = (b"\xfe%b\xfe" % data).translate(self._fold)  # padded with a byte that is in no UTF-8 text
             for end, uses in self._find(folded.decode("latin-1")):
-                for length, opens, closes, alarm in uses:
-                    if not (opens and folded[end - length] in WORD) and not (closes and folded[end + 1] in WORD):
+                for length, opens, closes, sequel, alarm in uses:
+                    if (opens and folded[end - length] in WORD) or (closes and folded[end + 1] in WORD):
+                        continue
+                    if not sequel or folded.startswith(sequel, _SPACES(folded, end).end()):  # type: ignore[union-attr]
                         cues.append((end - length, alarm))
             if cues and len(data) != len(view):
                 cues = list(_in_characters(sorted(cues, key=_START), data))

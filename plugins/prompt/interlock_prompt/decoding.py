@@ -29,7 +29,7 @@ _DIGIT = "[A-Za-z0-9+/_-]"
 _TEXT_BYTE = "(?i:[2-7][0-9a-f]|0[9ad]|c3[89ab][0-9a-f]|e[2-9](?:[89ab][0-9a-f]){2})"
 
 _RUNS = Pattern(
-    rf"{START}(?=[A-Za-z0-9]{{{_SHORTEST}}})(?:"
+    rf"{START}(?![a-z]{{{_SHORTEST}}})(?=[A-Za-z0-9]{{{_SHORTEST}}})(?:"
     rf"(?:0x)?(?P<hex>{_TEXT_BYTE}{{8}}(?:[0-9A-Fa-f]{{2}})*+)|"
     rf"(?=(?:[A-Za-z0-9]{{4}}){{0,3}}?(?:(?:{_ASCII_QUAD}){{4}}|.{{0,3}}?(?:{_CJK_QUAD}){{3}}(?P<cjk>)))"
     rf"(?<=(?P<start>{_DIGIT}{{0,200}}))(?:{_DIGIT}++(?:(?<={_DIGIT}{{60}}) ?\r? ?\n)?)++={{0,2}})",
