@@ -70,6 +70,8 @@ class Scanner:
         runs: dict[Run, list[_Alarm]] = defaultdict(list)
         for trigger, alarm in alarms.items():
             for cue in trigger.keywords if isinstance(trigger, Pattern) else [trigger]:
+                if isinstance(cue, str) and cue.isspace():  # folded, a line break would wake on every space
+                    cue = "" if alarm.pattern else Run(cue[0], 1)
                 if matcher and isinstance(cue, Run):
                     runs[cue].append(alarm)
                 elif matcher and isinstance(cue, str) and (word := cue.strip(" ")):

@@ -17,6 +17,7 @@ from .outcomes import Outcome, failed, passed
 
 SMALL, LARGE = 4_000, 32_000
 WORST_RATIO = 3 * LARGE / SMALL  # linear time gives 8, and quadratic 64
+WORST_DOUBLING = 2.7  # linear time gives 2, and quadratic 4
 NOTICEABLE = 0.02  # seconds; below this a ratio is noise
 
 _FILLERS = "a", " ", "0", "a ", "/", "\n"
@@ -31,7 +32,7 @@ def check_growth(detector: Detector[...], packs: Packs, announce: Callable[[str]
         about = f" on {hostile[0][-30:]!r} followed by many {hostile[1][:30]!r}"
         announce(about)
         try:
-            small, large = (_event(value, hostile, size) for size in (SMALL, LARGE))
+            small, half, large = (_event(value, hostile, size) for size in (SMALL, LARGE // 2, LARGE))
         except UncheckableError:
             continue
         if (decision := engine.evaluate(fresh(small))).failed:
@@ -42,7 +43,9 @@ def check_growth(detector: Detector[...], packs: Packs, announce: Callable[[str]
         allowed = max(NOTICEABLE, WORST_RATIO * quick)
         for _ in range(3):
             announce(about)
-            if (slow := _seconds(engine, large)) <= allowed:
+            # A second ratio, between two sizes that both outgrow the caches, keeps noise from failing a pack.
+            slow = _seconds(engine, large)
+            if slow <= allowed or slow <= WORST_DOUBLING * _seconds(engine, half):
                 break
         else:
             return failed(

@@ -28,7 +28,7 @@ class Install(NamedTuple):
 
 
 def install_of(command: Command) -> Install | None:
-    program, args = re.sub(r"[\d.]+$", "", command.program), command.args
+    program, args = command.program.rstrip("0123456789."), command.args
     if program in ("python", "py") and args[:1] == ["-m"] and args[1:]:
         program, args = args[1], args[2:]
     ecosystem = _BY_PROGRAM.get(program)

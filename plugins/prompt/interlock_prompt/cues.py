@@ -52,7 +52,7 @@ def before(phrase: str, reach: int = REACH) -> Cue:
 def at(regex: str) -> Cue:
     """A plain regex matches right at the start. It is the cheapest cue, since no text is copied."""
     compiled = cache(lambda: re.compile(regex, re.IGNORECASE).match)
-    return Cue(lambda text, start, end: compiled()(text, start))
+    return Cue(lambda text, start, end: compiled()(text, start, start + REACH))
 
 
 def inside(phrase: str) -> Cue:
