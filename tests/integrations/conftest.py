@@ -1,0 +1,65 @@
+"""The official npm servers and the older MCP SDK, installed on first use and kept in pytest's cache."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[2]
+NPM_SERVERS = ["@modelcontextprotocol/server-filesystem", "@modelcontextprotocol/server-everything"]
+
+
+@pytest.fixture(scope="session")
+def installed_once(pytestconfig, tmp_path_factory):
+    """Gives a folder in which the commands have run. Changing them, or `--cache-clear`, installs afresh."""
+
+    def install(name, *commands):
+        cache = getattr(pytestconfig, "cache", None)
+        folder = cache.mkdir(name) if cache else tmp_path_factory.mktemp(name)
+        stamp = folder / "installed"
+        if not stamp.exists() or stamp.read_text() != repr(commands):
+            for command in commands:
+                done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+                assert done.returncode == 0, f"could not install {name}:\n{done.stdout}{done.stderr}"
+            stamp.write_text(repr(commands))
+        return folder
+
+    return install
+
+
+@pytest.fixture(scope="session")
+def npm_server(installed_once):
+    """`npm_server("filesystem")` or `npm_server("everything")` is the command that starts it, as a list."""
+    for program in ("node", "npm"):
+        if not shutil.which(program):
+            pytest.skip(f"the official npm servers need {program}, which is not installed")
+    quietly = ["--ignore-scripts", "--no-audit", "--no-fund"]
+    folder = installed_once("npm-servers", [shutil.which("npm"), "install", "--prefix", ".", *quietly, *NPM_SERVERS])
+
+    def command(name):
+        script = folder / "node_modules" / "@modelcontextprotocol" / f"server-{name}" / "dist" / "index.js"
+        assert script.exists(), f"{name!r} is not among {NPM_SERVERS}"
+        return [shutil.which("node"), str(script)]
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def mcp1_python(installed_once):
+    """The path, as text, of an interpreter that has mcp 1.x and this checkout."""
+    python = os.path.join("venv", "Scripts" if os.name == "nt" else "bin", "python")
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    folder = installed_once(
+        "mcp1",
+        [sys.executable, "-m", "venv", "venv"],
+        [python, "-m", "pip", "install", "mcp<2", *project["dependencies"]],
+    )
+    # Not `pip install -e`, which would rebuild the packs' metadata under the running tests.
+    (site,) = folder.glob("venv/[Ll]ib/**/site-packages")
+    sources = [CHECKOUT, *(pack.parent for pack in CHECKOUT.glob("plugins/*/pyproject.toml"))]
+    (site / "checkout.pth").write_text("".join(f"{source}\n" for source in sources), encoding="utf-8")
+    return str(folder / python)
