@@ -70,6 +70,8 @@ class Profile:
             if words.TARGET_KEYS.intersection(key):
                 return (Role.WRITE_PATH,)
             return (Role.READ_PATH,) if self.words & {"copy", "cp"} else (Role.READ_PATH, Role.DELETE_PATH)
+        if self.effects == {Effect.DELETES}:
+            return (Role.DELETE_PATH,)
         if words.TARGET_KEYS.intersection(key) or "download" in self.words:
             return (Role.WRITE_PATH,)
         if words.SOURCE_KEYS.intersection(key) or key[-1].startswith("attachment"):

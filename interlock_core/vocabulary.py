@@ -58,7 +58,7 @@ RELOCATIONS = _set("move mv rename copy cp symlink link")
 
 # Argument names, matched whole or by their last word
 
-COMMAND_KEYS = _set("command cmd commandline cmdline commands cmds argv")
+COMMAND_KEYS = _set("command cmd commandline cmdline commands cmds argv run bash")
 ARGUMENT_KEYS = _set("args arguments argv params parameters flags")
 PROGRAM_KEYS = _set("command cmd program executable exe binary bin file path")
 CODE_KEYS = _set("code source snippet expression expr function")

@@ -32,6 +32,8 @@ def roles(event):
         ("Grep", {"pattern": "/etc/shadow", "glob": ".env*"}, {"pattern": "other", "glob": "read_path"}),
         ("create_issue", {"link": "http://localhost:3000"}, {"link": "content"}),
         ("browser_open", {"page": "javascript:alert(1)"}, {"page": "url"}),
+        ("fs.rm", {"target": "a"}, {"target": "delete_path"}),
+        ("batch_job", {"steps": [{"run": "ls"}]}, {"steps[0].run": "command"}),
         ("Read", {"file_path": "a"}, {"file_path": "read_path"}),
         ("Edit", {"file_path": "a", "new_string": "b"}, {"file_path": "write_path", "new_string": "file_content"}),
         ("str_replace_editor", {"command": "view", "path": "a"}, {"command": "command", "path": "read_path"}),
