@@ -101,13 +101,15 @@ class Scanner:
                 data = encode(view)
         cues: list[tuple[int, _Alarm]] = []
         if self._find is not None:
-            folded = (b"\xfe%b\xfe" % data).translate(self._fold)  # padded with a byte that is in no UTF-8 text
-            for end, uses in self._find(folded.decode("latin-1")):
+            folded = data.translate(self._fold)
+            for last, uses in self._find(folded.decode("latin-1")):
                 for length, opens, closes, sequel, alarm in uses:
-                    if (opens and folded[end - length] in WORD) or (closes and folded[end + 1] in WORD):
+                    if (opens and last >= length and folded[last - length] in WORD) or (
+                        closes and folded[last + 1 : last + 2].isalnum()
+                    ):
                         continue
-                    if not sequel or folded.startswith(sequel, _SPACES(folded, end).end()):  # type: ignore[union-attr]
-                        cues.append((end - length, alarm))
+                    if not sequel or folded.startswith(sequel, _SPACES(folded, last).end()):  # type: ignore[union-attr]
+                        cues.append((last + 1 - length, alarm))
             if cues and len(data) != len(view):
                 cues = list(_in_characters(sorted(cues, key=_START), data))
         if len(view) >= self._shortest_run:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -41,7 +42,7 @@ def check_growth(detector: Detector[...], packs: Packs, announce: Callable[[str]
         if quick * (LARGE / SMALL) ** 2 < NOTICEABLE:
             continue
         allowed = max(NOTICEABLE, WORST_RATIO * quick)
-        for _ in range(3):
+        for _ in range(5):
             announce(about)
             # A second ratio, between two sizes that both outgrow the caches, keeps noise from failing a pack.
             slow = _seconds(engine, large)
@@ -57,8 +58,11 @@ def check_growth(detector: Detector[...], packs: Packs, announce: Callable[[str]
 
 def _seconds(engine: PolicyEngine, event: Event) -> float:
     began = thread_time()  # processor time, which other work on the machine does not stretch
+    gc.disable()  # a collection costs what the whole heap does, whatever the input
     engine.evaluate(fresh(event))
-    return thread_time() - began
+    seconds = thread_time() - began
+    gc.enable()
+    return seconds
 
 
 def _inputs(detector: Detector[...]) -> Iterator[tuple[Value, Hostile]]:

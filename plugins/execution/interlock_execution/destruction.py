@@ -64,7 +64,12 @@ _CUES: tuple[str | Pattern, ...] = (
     *words(f"rmtree unlinksync rmdirsync {_FORMATTERS} {' '.join(_ERASING)}"),
     *stems("mkfs"),
     *("::delete", "remove_tree", "os.remove", "deno.remove", "physicaldrive"),
-    Pattern(r"/dev/(?!null|zero|std|u?random|tty|fd/)(?<![\w.]/dev/)", ["/dev/"]),
+    # Most commands that name a device name /dev/null.
+    Pattern(
+        r"/dev/(?!nu|zero|std|u?random|tty|fd/)(?<![\w.]/dev/)",
+        ["/dev/n" + letter for letter in "vb*?[{$"]
+        + ["/dev/" + first for first in "abcdefghijklmopqrstuvwxyz*?[{$./'\""],
+    ),
     Pattern(r"""(?<![\w-])format(?:\.com)?\s+(?:/\S+\s+){0,8}["']?[a-z]:""", words("format")),
     FORK_BOMB,
 )

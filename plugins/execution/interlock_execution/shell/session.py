@@ -50,10 +50,8 @@ def read(value: Value) -> list[Value]:
             named = program_name(item)
             is_shell = named in SHELLS or named == "shell"
             language = "windows" if named in WINDOWS_SHELLS else "sh" if is_shell else language or named
-    if (
-        text.lstrip().startswith("*** Begin Patch")
-        or (re.match(r"(?:diff .*\n(?:index .*\n)?)?--- .*\n\+\+\+ .*\n@@ ", text)
-        and "patch" in value.event.action.lower())
+    if text.lstrip().startswith("*** Begin Patch") or (
+        re.match(r"(?:diff .*\n(?:index .*\n)?)?--- .*\n\+\+\+ .*\n@@ ", text) and "patch" in value.event.action.lower()
     ):
         return patched_files(value)
     if "powershell" in (action := value.event.action.lower()) or "pwsh" in action:
