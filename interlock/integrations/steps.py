@@ -1,0 +1,39 @@
+"""One flow for sync and async alike: a generator yields what may need awaiting, and is sent its value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from inspect import isawaitable
+from typing import Any
+
+Steps = Generator[Any, Any, Any]
+
+
+def as_function(flow: Callable[..., Steps], asynchronous: bool) -> Callable[..., Any]:
+    async def awaited(*args: Any, **kwargs: Any) -> Any:
+        return await _finish(flow(*args, **kwargs), None)
+
+    def called(*args: Any, **kwargs: Any) -> Any:
+        steps, value = flow(*args, **kwargs), None
+        try:
+            while not isawaitable(value):
+                value = steps.send(value)
+        except StopIteration as done:
+            return done.value
+        return _finish(steps, value)  # a plain function may return an awaitable, whose outcome is the real result
+
+    return awaited if asynchronous else called
+
+
+async def _finish(steps: Steps, value: Any) -> Any:
+    while True:
+        resume: Callable[[Any], Any] = steps.send
+        try:
+            while isawaitable(value):
+                value = await value
+        except Exception as error:  # thrown in after this block, so that its replacement is not chained to it
+            resume, value = steps.throw, error
+        try:
+            value = resume(value)
+        except StopIteration as done:
+            return done.value
