@@ -1,0 +1,278 @@
+"""LangChain: guarded copies of tools, and a middleware that guards a whole agent."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, NotRequired, TypeVar, cast
+from uuid import uuid4
+
+from interlock_core import Blocked, Decision, Event, Span
+
+from ..enforcement import Enforcement
+from ..passage import Approve, Checkpoint, Passage, refusal
+from ..process import Engine
+from .agent_runs import KnownTool, Principal, refuse_unchecked, run_span, running_tool, user_of
+
+try:
+    from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest
+    from langchain.agents.middleware.types import PrivateStateAttr
+    from langchain_core.messages import HumanMessage, ToolMessage
+    from langchain_core.tools import BaseTool
+    from langchain_core.utils.pydantic import get_fields
+    from langgraph.errors import GraphBubbleUp
+    from langgraph.prebuilt.tool_node import ToolCallRequest
+    from langgraph.types import Command, interrupt
+except ImportError as error:
+    raise ImportError("this needs Interlock's extra [langchain]") from error
+
+ToolT = TypeVar("ToolT", bound=BaseTool)
+_REMEMBERED_TOOLS = 1024
+
+
+def guard_langchain_tools(
+    tools: Iterable[ToolT],
+    *,
+    engine: Engine | None = None,
+    enforcement: Enforcement = "blocking",
+    principal: str | None = None,
+) -> list[ToolT]:
+    """Tools that look the same to the model, and raise Blocked where the policy says so."""
+    if isinstance(tools, BaseTool):
+        raise TypeError("tools must be a list of tools, not a single tool")
+    at = Checkpoint(engine, enforcement, principal)
+    return [_guarded(tool, at) for tool in tools]
+
+
+def _guarded(tool: ToolT, at: Checkpoint) -> ToolT:
+    if not isinstance(tool, BaseTool):
+        raise TypeError(f"only a BaseTool can be guarded, not a {type(tool).__name__}; make one with @tool")
+    known = _known(tool, at)
+    fields = [*get_fields(tool.get_input_schema()), *tool._injected_args_keys]
+    injected = set(fields).difference(tool._filter_injected_args(dict.fromkeys(fields)))
+    first = next(iter(tool.args), "input")
+
+    def opened(given: Any) -> tuple[Any, Callable[[dict[str, Any]], Any]]:
+        """The model's own arguments, and how to put them back in the form that they came in."""
+        if isinstance(given, str):
+            return {first: given}, lambda arguments: arguments.get(first, "")
+        if not isinstance(given, dict):
+            return given, lambda arguments: arguments
+        kept = {key: given[key] for key in injected if key in given}
+        own = {key: value for key, value in given.items() if key not in kept}
+        return known.as_received(own), lambda arguments: arguments | kept
+
+    def opened_call(given: Any) -> tuple[Any, Callable[[dict[str, Any]], Any]]:
+        if not isinstance(given, dict) or given.get("type") != "tool_call":
+            return opened(given)
+        own, close = opened(given["args"])
+        return own, lambda arguments: {**given, "args": close(arguments)}
+
+    # Each way in leads to the original, since a subclass may have overridden any of them.
+    class Guarded(type(tool)):  # type: ignore[misc]
+        def invoke(self, input: Any, config: Any = None, **options: Any) -> Any:
+            own, close = opened_call(input)
+            return _call(known.passage(None), own, lambda safe: tool.invoke(close(safe), config, **options))
+
+        async def ainvoke(self, input: Any, config: Any = None, **options: Any) -> Any:
+            own, close = opened_call(input)
+            return await _acall(known.passage(None), own, lambda safe: tool.ainvoke(close(safe), config, **options))
+
+        def run(self, tool_input: Any, *more: Any, **options: Any) -> Any:
+            own, close = opened(tool_input)
+            return _call(known.passage(None), own, lambda safe: tool.run(close(safe), *more, **options))
+
+        async def arun(self, tool_input: Any, *more: Any, **options: Any) -> Any:
+            own, close = opened(tool_input)
+            return await _acall(known.passage(None), own, lambda safe: tool.arun(close(safe), *more, **options))
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            super().__setattr__(name, value)
+            if not name.startswith("_"):  # a setting such as handle_tool_error acts where the tool runs
+                setattr(tool, name, value)
+
+    guarded = tool.model_copy()
+    object.__setattr__(guarded, "__class__", Guarded)
+    return guarded
+
+
+class _State(AgentState[Any]):
+    interlock_run: NotRequired[Annotated[str, PrivateStateAttr]]
+
+
+class InterlockMiddleware(AgentMiddleware[_State, Any]):
+    """Checks every tool call of an agent. List it last, so that it sees calls as other middleware left them.
+
+    With `interrupt=True` an ask pauses the graph, and `Command(resume=True)` approves it.
+    `unchecked` names the provider's own tools that the agent may have although they cannot be checked.
+    """
+
+    state_schema = _State
+
+    def __init__(
+        self,
+        *,
+        engine: Engine | None = None,
+        enforcement: Enforcement = "blocking",
+        principal: Principal = None,
+        interrupt: bool = False,
+        unchecked: Collection[str] = (),
+    ) -> None:
+        super().__init__()
+        self._at, self._principal, self._unchecked = Checkpoint(engine, enforcement), principal, unchecked
+        self._interrupt = interrupt
+        self._known: dict[str, tuple[BaseTool | None, KnownTool]] = {}
+
+    def before_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
+        return {"interlock_run": uuid4().hex}  # stands in for the thread id where there is none
+
+    async def abefore_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
+        return self.before_agent(state, runtime)
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
+        hosted = (tool for tool in request.tools if isinstance(tool, dict))
+        names = (str(tool.get("name") or tool.get("type") or next(iter(tool), "")) for tool in hosted)
+        refuse_unchecked(names, self._unchecked)
+        return handler(request)
+
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
+        return await self.wrap_model_call(request, handler)
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
+        span = self._span(request)
+        try:
+            with running_tool(span):
+                return _call(*self._prepared(request, handler, span))
+        except Blocked as blocked:
+            return _refusal(request, blocked)
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
+        span = self._span(request)
+        try:
+            with running_tool(span):
+                return await _acall(*self._prepared(request, handler, span))
+        except Blocked as blocked:
+            return _refusal(request, blocked)
+
+    def _span(self, request: ToolCallRequest) -> Span:
+        runtime, state = request.runtime, request.state
+        settings = runtime.config.get("configurable", {})
+        signed_in = getattr(getattr(runtime, "server_info", None), "user", None)
+        users = getattr(signed_in, "identity", None), user_of(runtime.context), settings.get("user_id")
+        user = next((each for each in users if each is not None), None)
+        thread = settings.get("thread_id")
+        # A message with a source is one that LangChain wrote, such as a summary that retells tool results.
+        said = (
+            str(message.text)
+            for message in state["messages"]
+            if isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
+        )
+        return run_span(self._principal, runtime, user, state["interlock_run"] if thread is None else thread, said)
+
+    def _prepared(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any], span: Span
+    ) -> tuple[Passage, Any, Callable[[dict[str, Any]], Any], Approve | None]:
+        call, tool = request.tool_call, request.tool
+        remembered = self._known.get(call["name"])
+        if remembered is None or remembered[0] is not tool:
+            if len(self._known) >= _REMEMBERED_TOOLS:
+                self._known = {}
+            fresh = KnownTool(self._at, call["name"], {}) if tool is None else _known(tool, self._at)
+            remembered = self._known[call["name"]] = tool, fresh
+        known = remembered[1]
+        return (
+            known.passage(span),
+            known.as_received(call["args"]),
+            lambda safe: handler(request.override(tool_call={**call, "args": safe})),
+            partial(_ask, call["id"]) if self._interrupt else None,
+        )
+
+
+def _ask(call_id: str | None, event: Event, decision: Decision) -> bool:
+    question = {"tool": event.action, "arguments": dict(event.args), "reason": decision.reason, "tool_call_id": call_id}
+    return interrupt(question) is True
+
+
+def _refusal(request: ToolCallRequest, blocked: Blocked) -> ToolMessage:
+    call = request.tool_call
+    return ToolMessage(refusal(blocked), name=call["name"], tool_call_id=call["id"], status="error")
+
+
+def _known(tool: BaseTool, at: Checkpoint) -> KnownTool:
+    # MCP adapters put the server's annotations in the metadata.
+    return KnownTool(at, tool.name, {"properties": tool.args}, tool.metadata)
+
+
+def _call(passage: Passage, own: Any, run: Callable[[dict[str, Any]], Any], approve: Approve | None = None) -> Any:
+    arguments = passage.admit(own, approve)
+    try:
+        result = run(arguments)
+    except GraphBubbleUp:
+        raise
+    except Exception as error:
+        failure = passage.failure(error)
+    else:
+        checked = [passage.deliver(part, error=failed) for part, failed in _read_by_model(result)]
+        return _rebuilt(result, checked, passage)
+    raise failure
+
+
+async def _acall(
+    passage: Passage, own: Any, run: Callable[[dict[str, Any]], Awaitable[Any]], approve: Approve | None = None
+) -> Any:
+    arguments = await passage.admit_async(own, approve)
+    try:
+        result = await run(arguments)
+    except GraphBubbleUp:
+        raise
+    except Exception as error:
+        failure = await passage.failure_async(error)
+    else:
+        checked = [await passage.deliver_async(part, error=failed) for part, failed in _read_by_model(result)]
+        return _rebuilt(result, checked, passage)
+    raise failure
+
+
+def _read_by_model(result: Any) -> list[tuple[Any, bool]]:
+    parts: list[tuple[Any, bool]] = []
+
+    def note(part: Any, failed: bool, in_message: bool) -> Any:
+        parts.append((part, failed))
+        return part
+
+    _mapped(result, note)
+    return parts
+
+
+def _rebuilt(result: Any, checked: list[Any], passage: Passage) -> Any:
+    parts, notice = iter(checked), passage.notice
+
+    def put(part: Any, failed: bool, in_message: bool) -> Any:
+        safe = next(parts)
+        if notice is None or not in_message:
+            return safe
+        return f"{safe}\n\n{notice}" if isinstance(safe, str) else [*safe, {"type": "text", "text": notice}]
+
+    return _mapped(result, put)
+
+
+def _mapped(result: Any, change: Callable[[Any, bool, bool], Any]) -> Any:
+    """The result with `change` applied to each part that a model reads. Artifacts and routing are not such parts."""
+    if isinstance(result, ToolMessage):
+        content = change(result.content, result.status == "error", True)
+        return result if content is result.content else result.model_copy(update={"content": content})
+    if isinstance(result, list) and result and all(isinstance(each, ToolMessage | Command) for each in result):
+        return [_mapped(each, change) for each in result]
+    if not isinstance(result, Command):
+        return change(result, False, False)
+    update = result.update
+    if not isinstance(update, Mapping) or not isinstance(update.get("messages"), list):
+        return replace(result, update=_mapped(update, change))
+    # A handoff passes the history along. Messages have an id once they have been in the state, and so are not new.
+    messages = [
+        each if getattr(each, "id", None) and not isinstance(each, ToolMessage) else _mapped(each, change)
+        for each in update["messages"]
+    ]
+    rest = change({key: value for key, value in update.items() if key != "messages"}, False, False)
+    return replace(result, update={**cast("dict[str, Any]", rest), "messages": messages})

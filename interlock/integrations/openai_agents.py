@@ -1,0 +1,205 @@
+"""The OpenAI Agents SDK. Its guardrails cannot rewrite a call, so the tools themselves are wrapped."""
+
+from __future__ import annotations
+
+import json
+import weakref
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from interlock_core import Blocked, Decision, Span
+
+from ..enforcement import Enforcement, enforce_tool_listing_async
+from ..passage import Checkpoint, refusal
+from ..process import Engine
+from .agent_runs import KnownTool, Principal, listed, refuse_unchecked, run_span, running_tool, user_of
+
+try:
+    from agents import (
+        Agent,
+        AgentsException,
+        FunctionTool,
+        Handoff,
+        ItemHelpers,
+        RunContextWrapper,
+        Tool,
+        ToolGuardrailFunctionOutput,
+        ToolOutputGuardrailData,
+        tool_output_guardrail,
+    )
+    from agents.tool import _FailureHandlingFunctionToolInvoker, _is_programmatic_tool_context
+    from agents.tool_context import ToolContext
+except ImportError as error:
+    raise ImportError("this needs Interlock's extra [openai-agents]") from error
+
+AgentT = TypeVar("AgentT", bound=Agent[Any])
+
+# A run has no id, but all of its contexts share one Usage, which cannot be hashed.
+_runs: dict[int, str] = {}
+
+
+def guard_agent(
+    agent: AgentT,
+    *,
+    engine: Engine | None = None,
+    enforcement: Enforcement = "blocking",
+    principal: Principal = None,
+    unchecked: Collection[str] = (),
+) -> AgentT:
+    """Guards the agent in place, with its clones and the agents that it hands off to or calls as tools.
+
+    `unchecked` names the tools, hosted ones for example, that it may have although they cannot be checked.
+    """
+    if not isinstance(agent, Agent):
+        raise TypeError(f"agent must be an agents.Agent, not a {type(agent).__name__}")
+    _Guard(Checkpoint(engine, enforcement), principal, unchecked).cover(agent)
+    return agent
+
+
+class _Guard:
+    def __init__(self, at: Checkpoint, principal: Principal, unchecked: Collection[str]) -> None:
+        self.at, self.principal, self._unchecked = at, principal, unchecked
+
+    def cover(self, agent: Agent[Any]) -> None:
+        guard, base = self, getattr(agent, "_unguarded_class", type(agent))
+
+        # The runner asks for the tools on each turn, so MCP tools and tools added later pass through here.
+        async def get_all_tools(self: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Tool]:
+            tools = await base.get_all_tools(self, run_context)
+            guard._survey(self, tools)
+            return await guard._wrapped(tools)
+
+        agent.__class__ = type(base.__name__, (base,), {"get_all_tools": get_all_tools, "_unguarded_class": base})
+        self._survey(agent, agent.tools)
+
+    def _survey(self, agent: Agent[Any], tools: list[Tool]) -> None:
+        refuse_unchecked((tool.name for tool in tools if not isinstance(tool, FunctionTool)), self._unchecked)
+        for tool in tools:
+            self._reach(getattr(tool, "_agent_instance", None))
+        for target in agent.handoffs:
+            if isinstance(target, Handoff):
+                self._follow(target)
+            else:
+                self._reach(target)
+
+    def _reach(self, agent: object) -> None:
+        if isinstance(agent, Agent) and not hasattr(agent, "_unguarded_class"):
+            self.cover(agent)
+
+    def _follow(self, handoff: Handoff[Any, Any]) -> None:
+        """A handoff may pick its agent only when it is invoked."""
+        pick = handoff.on_invoke_handoff
+
+        async def guarded_pick(context: RunContextWrapper[Any], arguments: str) -> Any:
+            self._reach(agent := await pick(context, arguments))
+            return agent
+
+        if getattr(pick, "__code__", None) is not guarded_pick.__code__:
+            handoff.on_invoke_handoff = guarded_pick
+
+    async def _wrapped(self, tools: list[Tool]) -> list[Tool]:
+        servers: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for tool in tools:
+            if isinstance(tool, FunctionTool) and (binding := tool._mcp_tool_binding):
+                servers[binding[0]].append(listed(binding[1], tool.description, tool.params_json_schema))
+        at, shown = self.at, {}
+        for server, listing in servers.items():
+            for each in await enforce_tool_listing_async(server, listing, engine=at.engine, enforcement=at.enforcement):
+                shown[server, each["name"]] = each
+        wrapped: list[Tool] = []
+        for tool in tools:
+            if not isinstance(tool, FunctionTool):
+                wrapped.append(tool)
+            elif not (binding := tool._mcp_tool_binding):
+                wrapped.append(self._wrap(tool))
+            elif entry := shown.get((binding[0], binding[1])):
+                wrapped.append(guarded := self._wrap(tool))
+                guarded.description, guarded.params_json_schema = entry["description"], entry["inputSchema"]
+        return wrapped
+
+    def _wrap(self, tool: FunctionTool) -> FunctionTool:
+        guarded = object.__new__(type(tool))  # copy.copy would rebuild the schema on each turn
+        vars(guarded).update(vars(tool), on_invoke_tool=_Invoker(tool, self))
+        if tool.output_json_schema is not None:
+            guarded.tool_output_guardrails = [_pass_refusal, *(tool.tool_output_guardrails or ())]
+        return guarded
+
+
+class _Refusal(str):
+    """Marks text that stands in for a result."""
+
+
+@tool_output_guardrail
+def _pass_refusal(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
+    """Only a guardrail's message is exempt from the tool's output schema."""
+    if isinstance(data.output, _Refusal):
+        return ToolGuardrailFunctionOutput.reject_content(str(data.output))
+    return ToolGuardrailFunctionOutput.allow()
+
+
+class _Invoker(_FailureHandlingFunctionToolInvoker):
+    """A subclass, because the SDK validates arguments for `needs_approval` only through this class."""
+
+    def __init__(self, tool: FunctionTool, guard: _Guard) -> None:
+        self._tool, self._guard = tool, guard
+        self._invoke_tool_impl = getattr(tool.on_invoke_tool, "_invoke_tool_impl", tool.on_invoke_tool)
+
+    def __agents_bind_function_tool__(self, function_tool: FunctionTool) -> _Invoker:
+        return self
+
+    async def __call__(self, ctx: ToolContext[Any], input: str) -> Any:
+        span = _span(self._guard.principal, ctx)
+        try:
+            with running_tool(span):
+                return await self._checked(ctx, input, span)
+        except Blocked as blocked:
+            return refusal(blocked) if self._tool.output_json_schema is None else _Refusal(refusal(blocked))
+
+    async def _checked(self, ctx: ToolContext[Any], text: str, span: Span) -> Any:
+        tool = self._tool
+        origin, name = tool._mcp_tool_binding[:2] if tool._mcp_tool_binding else (None, tool.name)
+        annotations = tool._mcp_annotations and tool._mcp_annotations.model_dump(by_alias=True)
+        known = KnownTool(self._guard.at, name, tool.params_json_schema, annotations or None, origin)
+        try:
+            given = json.loads(text or "{}")
+        except (ValueError, RecursionError):
+            raise Blocked(Decision.block("unchecked: the arguments are not valid JSON.", "unchecked"), name) from None
+        passage = known.passage(span)
+        arguments = await passage.admit_async(known.as_received(given))
+        if arguments != given:
+            ctx.tool_arguments = text = json.dumps(arguments)
+            ctx._function_tool_arguments = None  # parsed from the original text
+        try:
+            result = await tool.on_invoke_tool(ctx, text)
+        except AgentsException:  # the SDK's own way to end a run
+            raise
+        except Exception as error:
+            failure = await passage.failure_async(error)
+        else:
+            result = await passage.deliver_async(result)
+            if passage.notice is None or tool.output_json_schema is not None or _is_programmatic_tool_context(ctx):
+                return result
+            if ItemHelpers._convert_tool_output_as_structured(result) is None:
+                return f"{result}\n\n{passage.notice}"  # the SDK too would show it as str(result)
+            parts = result if isinstance(result, list | tuple) else [result]
+            return [*parts, {"type": "text", "text": passage.notice}]
+        raise failure
+
+
+def _span(principal: Principal, ctx: ToolContext[Any]) -> Span:
+    conversation = ctx.run_config.group_id if ctx.run_config else None
+    if conversation is None and (conversation := _runs.get(id(ctx.usage))) is None:
+        conversation = _runs[id(ctx.usage)] = uuid4().hex
+        weakref.finalize(ctx.usage, _runs.pop, id(ctx.usage), None)
+    return run_span(principal, ctx, user_of(ctx.context), conversation, _said(ctx.turn_input))
+
+
+def _said(items: list[Any]) -> Iterator[str]:
+    for item in items:
+        if isinstance(item, dict) and item.get("role") == "user":
+            if isinstance(content := item.get("content", ""), str):
+                yield content
+            else:
+                yield from (part["text"] for part in content if part.get("type") == "input_text")

@@ -1,0 +1,153 @@
+"""Pydantic AI: a capability, since a toolset wrapper would miss the tools given to the agent directly."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from interlock_core import Blocked, Span
+
+from ..enforcement import Enforcement, enforce_tool_listing_async
+from ..passage import Checkpoint, Passage, refusal
+from ..process import Engine
+from .agent_runs import KnownTool, Principal, listed, refuse_unchecked, run_span, running_tool, user_of
+
+try:
+    from pydantic_ai import RunContext, exceptions
+    from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+    from pydantic_ai.messages import TextContent, ToolCallPart, ToolReturn
+    from pydantic_ai.models import ModelRequestContext
+    from pydantic_ai.tools import ToolDefinition
+except ImportError as error:
+    raise ImportError("this needs Interlock's extra [pydantic-ai]") from error
+
+_CONTROL_FLOW = exceptions.ApprovalRequired, exceptions.CallDeferred, exceptions.AgentRunError
+_RETRIES = exceptions.ModelRetry, exceptions.ToolRetryError
+_TOLD_TO_MODEL = (*_RETRIES, exceptions.ToolFailed, exceptions.ToolFailedError)
+_REMEMBERED_TOOLS = 1024
+
+
+@dataclass(kw_only=True)
+class InterlockCapability(AbstractCapability[Any]):
+    """Checks every tool call of an agent, in one span for each conversation.
+
+    `unchecked` names the native and external tools that the agent may have although they cannot be checked.
+    """
+
+    engine: Engine | None = None
+    enforcement: Enforcement = "blocking"
+    principal: Principal = None
+    unchecked: Collection[str] = ()
+    _tools: dict[str, tuple[ToolDefinition, KnownTool]] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self._at = Checkpoint(self.engine, self.enforcement)
+        if self.defer_loading:
+            raise ValueError("defer_loading would leave it to the model whether its tools are checked")
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")  # to see calls as other capabilities left them
+
+    async def before_run(self, ctx: RunContext[Any]) -> None:
+        self._span(ctx)  # a turn without tool calls holds the user's words too
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        offered = request_context.model_request_parameters
+        native = [tool.kind for tool in offered.native_tools if tool.kind != "tool_search"]
+        external = [tool.name for tool in offered.function_tools if tool.kind == "external"]
+        refuse_unchecked(native + external, self.unchecked)
+        return request_context
+
+    async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
+        servers: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for tool in tool_defs:
+            if origin := _origin(tool):
+                servers[origin].append(listed(tool.name, tool.description, tool.parameters_json_schema))
+        shown = {
+            each["name"]: {"description": each["description"], "parameters_json_schema": each["inputSchema"]}
+            for server, listing in servers.items()
+            for each in await enforce_tool_listing_async(
+                server, listing, engine=self.engine, enforcement=self.enforcement, span=self._span(ctx)
+            )
+        }
+        return [
+            replace(tool, **shown[tool.name]) if tool.name in shown else tool
+            for tool in tool_defs
+            if tool.name in shown or not _origin(tool)
+        ]
+
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+    ) -> Any:
+        span, known = self._span(ctx), self._known(tool_def)
+        passage = known.passage(span)
+        try:
+            arguments = await passage.admit_async(known.as_received(args))
+            with running_tool(span):
+                return await _checked(passage, handler(arguments))
+        except Blocked as blocked:
+            reason = refusal(blocked)
+        raise exceptions.ToolFailed(reason)  # ModelRetry would end the run at the second refusal
+
+    def _span(self, ctx: RunContext[Any]) -> Span:
+        # Not the history's user parts, which also carry what tools returned.
+        parts = [ctx.prompt] if isinstance(ctx.prompt, str) else ctx.prompt or ()
+        said = (getattr(part, "content", str(part)) for part in parts if isinstance(part, str | TextContent))
+        user = user_of(ctx.deps) if ctx.user_id is None else ctx.user_id
+        return run_span(self.principal, ctx, user, ctx.conversation_id or ctx.run_id, said)
+
+    def _known(self, tool: ToolDefinition) -> KnownTool:
+        remembered = self._tools.get(tool.name)
+        if remembered is None or remembered[0] != tool:
+            if len(self._tools) >= _REMEMBERED_TOOLS:
+                self._tools = {}
+            claims = tool.annotations
+            hints = {"readOnlyHint": claims.read_only, "destructiveHint": claims.destructive} if claims else None
+            known = KnownTool(self._at, tool.name, tool.parameters_json_schema, hints, _origin(tool))
+            remembered = self._tools[tool.name] = tool, known
+        return remembered[1]
+
+
+def _origin(tool: ToolDefinition) -> str | None:
+    """The MCP server, for a tool that has the metadata which an MCP toolset gives."""
+    return (tool.toolset_id or "mcp") if {"meta", "annotations"} <= (tool.metadata or {}).keys() else None
+
+
+async def _checked(passage: Passage, running: Awaitable[Any]) -> Any:
+    failure: Exception
+    try:
+        result = await running
+    except _CONTROL_FLOW:
+        raise
+    except exceptions.SkipToolExecution as skipped:
+        raise exceptions.SkipToolExecution(await _delivered(passage, skipped.result)) from None
+    except _TOLD_TO_MODEL as error:
+        if (text := await passage.deliver_async(str(error), error=True)) == str(error):
+            raise
+        failure = exceptions.ModelRetry(text) if isinstance(error, _RETRIES) else exceptions.ToolFailed(text)
+    except Exception as error:
+        failure = await passage.failure_async(error)
+    else:
+        return await _delivered(passage, result)
+    raise failure
+
+
+async def _delivered(passage: Passage, result: Any) -> Any:
+    if not isinstance(result, ToolReturn):
+        result = await passage.deliver_async(result)
+        return result if passage.notice is None else ToolReturn(result, content=passage.notice)
+    value = await passage.deliver_async(result.return_value)  # the metadata is the application's, not the model's
+    content = result.content and await passage.deliver_async(result.content)
+    if passage.notice is not None:
+        content = [*([content] if isinstance(content, str) else content or ()), passage.notice]
+    return replace(result, return_value=value, content=content)
