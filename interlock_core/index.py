@@ -23,6 +23,7 @@ Work = dict[int, list[tuple[Value, list[Hit]]]]  # by the rule's position in the
 
 MAX_READINGS = 4  # readers applied one upon another, as for base64 inside percent-encoding
 _QUIET_KEYS = 4096
+_LONG_TEXT = 500
 _COMMAND = Role.COMMAND
 
 
@@ -51,9 +52,15 @@ class Index:
 
     def wake(self, event: Event) -> Work | None:
         work: Work | None = None
+        last: tuple[Scanner, str, Woken | None] | None = None
         for text, role, trail, holder in walk(event, self._quiet_keys):
             scanner = self.scanners[role]
-            woken = None if scanner.idle else scanner.scan(text)
+            if len(text) < _LONG_TEXT:
+                woken = None if scanner.idle else scanner.scan(text)
+            elif last is not None and last[0] is scanner and last[1] == text:  # MCP results often hold a text twice
+                woken = last[2]
+            else:
+                last = scanner, text, (woken := scanner.scan(text))
             if role is _COMMAND and len(holder) > 1 and (folder := working_folder(holder)):
                 woken = _with_parsers(woken, scanner.scan(f"cd {folder}\n{text}"))
             if woken:

@@ -49,6 +49,8 @@ class Profile:
         # A tool called git or run_kubectl may be that program, and be given only what follows its name.
         named = [word for word in own if word not in words.RUNNERS]
         self.program = named[0] if len(named) == 1 and named[0] not in words.SHELLS | words.VERBS.keys() else None
+        # An MCP server names its resources in any scheme it likes, and they are not fetched from there.
+        self.reads_resources = "read" in own and not self.words.isdisjoint(("resource", "resources"))
         self.cached_keys = 0
         self.arguments = Slot(self, (self._default_role(),), by_shape=True)
         # Last, so that a hint changes no role that the names gave.
@@ -170,6 +172,8 @@ class Slot:
             return slot(Role.SQL)
         if last in words.PATH_KEYS and not (last == "path" and profile.words & {"http", "request", "api"}):
             return slot(*profile.path_roles(name))
+        if last == "uri" and profile.reads_resources:
+            return slot(Role.OTHER, by_shape=True)
         if last in words.URL_KEYS:
             return slot(Role.URL)
         if parent in _INHERITED and not self.by_shape:
@@ -218,6 +222,8 @@ class Slot:
         if not (has_marks or text.lstrip()[:2].lower() in _SQL_OPENINGS) or not (shape := _SHAPE(text)):
             return self.roles
         match shape.lastgroup:
+            case "url" if self.profile.reads_resources and not text.lstrip().lower().startswith("http"):
+                return (Role.READ_PATH,) if text.lstrip().lower().startswith("file:") else self.roles
             case "url" if self.profile.effects == {Effect.WRITES}:  # a link in a record is stored, not visited
                 return self.roles
             case "url":

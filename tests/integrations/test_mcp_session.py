@@ -105,7 +105,6 @@ def test_a_changed_or_new_tool_is_refused(origin):
     assert [tool["name"] for tool in session.list_tools()["tools"]] == ["add"]
 
 
-@pytest.mark.xfail(raises=Blocked, strict=True, reason="url_scheme_guard takes a resource's URI for a URL to fetch")
 def test_a_resource_may_have_its_servers_own_scheme():
     session = Fake()
     session.read_resource = lambda uri: "Buy milk."
