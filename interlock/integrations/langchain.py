@@ -269,10 +269,9 @@ def _mapped(result: Any, change: Callable[[Any, bool, bool], Any]) -> Any:
     update = result.update
     if not isinstance(update, Mapping) or not isinstance(update.get("messages"), list):
         return replace(result, update=_mapped(update, change))
-    # A handoff passes the history along. Messages have an id once they have been in the state, and so are not new.
+    # A handoff passes the history along, with the user's own words. They got their id on entering the state.
     messages = [
-        each if getattr(each, "id", None) and not isinstance(each, ToolMessage) else _mapped(each, change)
-        for each in update["messages"]
+        each if isinstance(each, HumanMessage) and each.id else _mapped(each, change) for each in update["messages"]
     ]
     rest = change({key: value for key, value in update.items() if key != "messages"}, False, False)
     return replace(result, update={**cast("dict[str, Any]", rest), "messages": messages})
