@@ -9,7 +9,16 @@ from typing import Any, TypeVar
 from interlock_core import Blocked, Decision, Event, Span, Tool, Verdict
 from interlock_core.decisions import ALLOW
 
-from .enforcement import begin_call, check_enforcement, enforce, enforce_async, is_stream, outcome, result_event
+from .enforcement import (
+    Enforcement,
+    begin_call,
+    check_enforcement,
+    enforce,
+    enforce_async,
+    is_stream,
+    outcome,
+    result_event,
+)
 from .errors import checked_error, checked_error_async
 from .process import Engine
 from .streams import checked_stream
@@ -24,7 +33,7 @@ class Checkpoint:
     """What an adapter was given. With no engine, the installed one is used."""
 
     engine: Engine | None = None
-    enforcement: str = "blocking"
+    enforcement: Enforcement = "blocking"
     principal: str | None = None
     labels: Mapping[str, Any] = field(default_factory=dict)
 

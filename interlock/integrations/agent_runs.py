@@ -15,6 +15,7 @@ from interlock_core.spans import current_span
 from ..conversations import span
 from ..passage import Checkpoint, Passage
 from ..schemas import tool_from_schema
+from .mcp_objects import HOST_LABELS
 
 # A fixed identity, or a function of the framework's context that gives one.
 Principal = str | Callable[[Any], str | None] | None
@@ -25,7 +26,6 @@ _CONVERTERS: dict[str, TypeAdapter[Any]] = {
     "number": TypeAdapter(float),
     "boolean": TypeAdapter(bool),
 }
-_FORGED_LABELS = frozenset({"__origin__", "__schema__", "__attestation__", "__tools__"})
 
 
 def run_span(principal: Principal, context: Any, user: object, conversation: object, said: Iterable[str]) -> Span:
@@ -79,7 +79,7 @@ class KnownTool:
     ) -> None:
         self._at = Checkpoint(at.engine, at.enforcement, at.principal, {"origin": origin}) if origin else at
         self._name, self._hints = name, tool_from_schema(schema, annotations)
-        self._forged = _FORGED_LABELS if origin else frozenset()
+        self._forged = HOST_LABELS if origin else frozenset()
         properties = schema.get("properties") or {}
         self._converters = {key: found for key, each in properties.items() if (found := _converter(each))}
 

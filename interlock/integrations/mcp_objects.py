@@ -11,7 +11,7 @@ from interlock_core.forms import view_of
 
 from ..schemas import tool_from_schema
 
-_HOST_LABELS = frozenset({"__origin__", "__schema__", "__attestation__", "__tools__"})
+HOST_LABELS = frozenset({"__origin__", "__schema__", "__attestation__", "__tools__"})
 
 
 def field_of(node: Any, *spellings: str) -> Any:
@@ -32,8 +32,8 @@ def with_fields(node: Any, **changes: Any) -> Any:
 
 def without_labels(arguments: Any) -> Any:
     """Only the host may say which server a call goes to, or what that server has shown."""
-    if isinstance(arguments, Mapping) and not _HOST_LABELS.isdisjoint(arguments):
-        return {key: item for key, item in arguments.items() if key not in _HOST_LABELS}
+    if isinstance(arguments, Mapping) and not HOST_LABELS.isdisjoint(arguments):
+        return {key: item for key, item in arguments.items() if key not in HOST_LABELS}
     return arguments
 
 

@@ -6,7 +6,7 @@ import json
 import weakref
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from interlock_core import Blocked, Decision, Span
@@ -104,7 +104,7 @@ class _Guard:
         for tool in tools:
             if isinstance(tool, FunctionTool) and (binding := tool._mcp_tool_binding):
                 servers[binding[0]].append(listed(binding[1], tool.description, tool.params_json_schema))
-        engine, enforcement, shown = self.at.engine, cast("Enforcement", self.at.enforcement), {}
+        engine, enforcement, shown = self.at.engine, self.at.enforcement, {}
         for server, listing in servers.items():
             for each in await enforce_tool_listing_async(server, listing, engine=engine, enforcement=enforcement):
                 shown[server, each["name"]] = each

@@ -86,10 +86,12 @@ class Sign(Pattern):
 
     @cached_property
     def source(self) -> str:  # type: ignore[override]
-        spellings = [_spelling(word) for word in sorted(self._anchors, key=len, reverse=True)]
+        by_ending: dict[str, list[str]] = {}
+        for word in sorted(self._anchors, key=len, reverse=True):
+            by_ending.setdefault(_ending(word), []).append(word.removesuffix("*"))
+        spellings = [_any_of(words) + ending for ending, words in by_ending.items()]
         for lead in self._leads:
-            endings = "|".join(map(_escape, lead.endings))
-            spellings.append(f"{re.escape(lead.word)}(?={endings})")
+            spellings.append(f"{re.escape(lead.word)}(?={_any_of(lead.endings)})")
         # Every form is tried, and notes its own span. What follows comes first, because looking behind costs more.
         forms = "".join(
             f"(?>(?=(?P=anchor)(?:{expand(form.after)})(?P<end{number}>))"
@@ -131,10 +133,19 @@ def _is_letter(character: str) -> bool:
     return character.isascii() and character.isalnum()
 
 
-def _spelling(word: str) -> str:
-    ending = "[a-zà-ÿ]{0,12}+" if word[-1] == "*" else END * _is_letter(word[-1])
-    return _escape(word.removesuffix("*")) + ending
+def _ending(word: str) -> str:
+    return "[a-zà-ÿ]{0,12}+" if word[-1] == "*" else END * _is_letter(word[-1])
 
 
-def _escape(words: str) -> str:
-    return GAP.join(map(re.escape, words.split(" ")))
+def _any_of(phrases: Sequence[str]) -> str:
+    """Phrases grouped by their first word, which makes a long list much quicker to compile and to try."""
+    rests: dict[str, list[str]] = {}
+    for phrase in phrases:
+        first, space, rest = phrase.partition(" ")
+        rests.setdefault(first, []).append(space + rest)
+    choices = []
+    for first, tails in rests.items():
+        longer = [tail[1:] for tail in tails if tail]
+        tail = f"(?:{GAP}{_any_of(longer)})" + "?" * ("" in tails) if longer else ""
+        choices.append(re.escape(first) + tail)
+    return f"(?:{'|'.join(choices)})"
