@@ -16,6 +16,7 @@ from .doctor import doctor
 from .evaluate import evaluate
 from .gate import gate
 from .inventory import detectors, packs
+from .mcp import mcp_proxy, pins
 from .new_pack import new_pack
 from .scan import scan
 from .terminal import ERROR, CommandError, complain
@@ -29,6 +30,10 @@ app = typer.Typer(
 )
 for command in check, scan, evaluate, doctor, detectors, packs, bench, new_pack, gate:
     app.command("eval" if command is evaluate else None)(command)
+app.command(context_settings={"allow_interspersed_args": False})(mcp_proxy)
+mcp = typer.Typer(help="Review what MCP servers offer.", no_args_is_help=True)
+mcp.command()(pins)
+app.add_typer(mcp, name="mcp")
 
 
 def _show_version(asked: bool) -> None:

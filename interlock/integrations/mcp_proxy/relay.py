@@ -1,0 +1,269 @@
+"""Which message goes where: requests are matched to their replies, and each gets the check that it needs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from threading import Lock
+
+from interlock_core import Blocked
+
+from ...passage import Passage, refusal
+from . import wire
+from .checks import CALL, LISTS, PROMPT, READ, SAMPLING, Checks, log, text_result, with_notice
+from .listing import Listing
+from .wire import Id, Message, UnreadableError
+
+LIST_TOOLS, CANCELLED = "tools/list", "notifications/cancelled"
+_ADMITTED = frozenset({CALL, READ, PROMPT})
+_REMEMBERED_TASKS = 10_000
+
+
+@dataclass(slots=True)
+class _Pending:
+    """A request that the server has yet to answer. `id` is the client's, or None if the proxy asked for itself."""
+
+    id: Id | None
+    method: str
+    passage: Passage | None = None
+    listing: Listing | None = None
+
+
+class Relay:
+    """One thread may call `from_client` while another calls `from_server`. No lock is held while sending."""
+
+    def __init__(
+        self, checks: Checks, to_client: Callable[[bytes], None], to_server: Callable[[Message, bytes], None]
+    ) -> None:
+        self.checks, self._to_client, self._to_server = checks, to_client, to_server
+        self._pending: dict[Id, _Pending] = {}
+        self._tasks: dict[str, Passage] = {}
+        self._own_ids = map(f"interlock-{os.urandom(6).hex()}-{{}}".format, count())
+        # A client may remember tools from an earlier run, so calls are held until the current listing is checked.
+        self._listed = False
+        self._held: dict[Id, tuple[Message, bytes]] = {}
+        self._holding = Lock()
+        self._closed: str | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._pending or self._held)
+
+    def awaits(self, id: Id) -> bool:
+        return id in self._pending
+
+    def fail(self, id: Id, reason: str) -> None:
+        """The server will not answer this request."""
+        if pending := self._pending.pop(id, None):
+            self._refuse(pending, wire.error(None, wire.CONNECTION_CLOSED, f"Interlock: {reason}"))
+
+    def close(self, reason: str) -> None:
+        self._closed = reason
+        for id in list(self._pending):
+            self.fail(id, reason)
+        for id in self._take_held():
+            self._answer(wire.error(id, wire.CONNECTION_CLOSED, f"Interlock: {reason}"))
+
+    def from_client(self, raw: bytes) -> None:
+        try:
+            message = wire.parse(raw)
+        except UnreadableError as error:
+            id, is_request = wire.glimpse(raw)
+            if id is None or is_request:
+                self._answer(wire.error(id, wire.PARSE_ERROR, _explain(error)))
+            else:
+                self._send(wire.error(id, wire.PARSE_ERROR, _explain(error)))
+            return
+        method, id = message.get("method"), message.get("id")
+        if method is None or id is None:
+            if method in _ADMITTED:
+                log.warning("dropped a %s that has no id", method)
+            elif method != CANCELLED or self._cancel((message.get("params") or {}).get("requestId")):
+                self._to_server(message, raw)
+        elif id in self._pending or id in self._held:
+            self._answer(wire.error(id, wire.INVALID_REQUEST, "Interlock: this id is already in use."))
+        elif method != CALL or self._listed or not self._hold(message, raw):
+            self._request(message, raw)
+
+    def _request(self, message: Message, raw: bytes) -> None:
+        method, params = message["method"], message.get("params") or {}
+        pending = _Pending(message["id"], method)
+        try:
+            if method in _ADMITTED:
+                pending.passage, admitted = self.checks.request(method, params)
+                if admitted is not params:
+                    raw = wire.encode(message := {**message, "params": admitted})
+            elif method == LIST_TOOLS:
+                if params.get("cursor"):
+                    raise UnreadableError("the proxy lists all tools on one page, and gave out no cursor")
+                pending.listing = Listing(params)
+            elif method.startswith("tasks/"):
+                pending.passage = self._task(params)
+        except Exception as error:
+            self._stop(pending, error)
+        else:
+            self._ask(pending, message, raw)
+
+    def _ask(self, pending: _Pending, message: Message, raw: bytes) -> None:
+        self._pending[message["id"]] = pending
+        if self._closed is None:
+            self._to_server(message, raw)
+        else:
+            self.fail(message["id"], self._closed)
+
+    def _ask_for_tools(self, pending: _Pending, params: Message) -> None:
+        message = {"jsonrpc": "2.0", "id": next(self._own_ids), "method": LIST_TOOLS, "params": params}
+        self._ask(pending, message, wire.encode(message))
+
+    def _hold(self, call: Message, raw: bytes) -> bool:
+        with self._holding:
+            if self._listed:
+                return False
+            first = not self._held
+            self._held[call["id"]] = call, raw
+        if first:
+            meta = (call.get("params") or {}).get("_meta")
+            keys = [key for key in meta if key.startswith("io.modelcontextprotocol/")] if type(meta) is dict else []
+            params = {"_meta": {key: meta[key] for key in keys}} if keys and meta else {}
+            self._ask_for_tools(_Pending(None, LIST_TOOLS, listing=Listing(params)), params)
+        return True
+
+    def _take_held(self, *, listed: bool = False) -> dict[Id, tuple[Message, bytes]]:
+        with self._holding:
+            held, self._held, self._listed = self._held, {}, listed
+        return held
+
+    def _release_held(self) -> None:
+        for call, raw in self._take_held(listed=True).values():
+            self._request(call, raw)
+
+    def _cancel(self, id: Id | None) -> bool:
+        """Whether the server has to be told."""
+        if id is None or not wire.is_id(id):
+            return True
+        self._pending.pop(id, None)
+        with self._holding:
+            return self._held.pop(id, None) is None
+
+    def _task(self, params: Message) -> Passage:
+        """A task's result is checked as that of the call which started it."""
+        return self._tasks.get(str(params.get("taskId"))) or self.checks.passage("mcp.task")
+
+    def from_server(self, raw: bytes) -> None:
+        try:
+            message = wire.parse(raw)
+        except UnreadableError as error:
+            id, is_request = wire.glimpse(raw)
+            if id is not None and is_request:
+                self._send(wire.error(id, wire.PARSE_ERROR, _explain(error)))
+            elif id is not None and (pending := self._pending.pop(id, None)):
+                self._stop(pending, error)
+            else:
+                log.warning("dropped a message from the server: %s", error)
+            return
+        if "method" in message:
+            self._unasked(message, raw)
+        elif wire.is_id(message.get("id")) and (pending := self._pending.pop(message["id"], None)):
+            try:
+                checked = self._reply(pending, message)
+                if checked is not None:
+                    self._to_client(raw if checked is message else wire.encode(checked))
+            except Exception as error:
+                self._stop(pending, error)
+        else:  # a client that takes "7" for 7 would read it, unchecked
+            log.warning("dropped a reply that no request is waiting for")
+
+    def _unasked(self, message: Message, raw: bytes) -> None:
+        method, params = message["method"], message.get("params") or {}
+        checked = params
+        try:
+            if method == SAMPLING:
+                checked = self.checks.sampling(params)
+            elif method.startswith("notifications/tasks"):
+                checked = self.checks.result(self._task(params), params)
+            elif method == "notifications/tools/list_changed":
+                self._listed = False
+        except Exception as error:
+            reason = _explain(error)
+            if "id" in message:
+                self._send(wire.error(message["id"], wire.INTERNAL_ERROR, reason))
+        else:
+            self._to_client(raw if checked is params else wire.encode({**message, "params": checked}))
+
+    def _reply(self, pending: _Pending, message: Message) -> Message | None:
+        method, passage = pending.method, pending.passage
+        if (error := message.get("error")) is not None:
+            return self._error(pending, message, error)
+        result = checked = message["result"]
+        if passage is not None:
+            checked = self.checks.result(passage, result)
+            if notice := passage.notice:
+                checked = with_notice(checked, notice)
+            if method == CALL and type(task := result.get("task", result)) is dict and "taskId" in task:
+                self._tasks[str(task["taskId"])] = passage
+                if len(self._tasks) > _REMEMBERED_TASKS:
+                    del self._tasks[next(iter(self._tasks))]
+        elif pending.listing is not None:
+            return self._page(pending, pending.listing, message)
+        elif method in ("initialize", "server/discover"):
+            checked = self.checks.greeting(result)
+        elif method in LISTS:
+            checked = self.checks.entries(LISTS[method], result)
+        return message if checked is result else {**message, "result": checked}
+
+    def _error(self, pending: _Pending, message: Message, error: Message) -> Message | None:
+        if pending.id is None and error.get("code") == wire.NO_SUCH_METHOD:  # no listing, so nothing to hide
+            self._release_held()
+            return None
+        passage = pending.passage or self.checks.passage("mcp.error")
+        checked = self.checks.error(passage, error)
+        if notice := passage.notice:
+            checked = {"code": error.get("code"), **checked, "message": f"{checked.get('message', '')} {notice}"}
+        if checked is error and message["id"] == pending.id:
+            return message
+        self._refuse(pending, {**message, "error": checked})
+        return None
+
+    def _page(self, pending: _Pending, listing: Listing, message: Message) -> Message | None:
+        if (params := listing.add(message["result"])) is not None:
+            self._ask_for_tools(pending, params)
+            return None
+        shown = self.checks.tools(listing.tools)
+        self._release_held()
+        if pending.id is None:
+            return None
+        if message["id"] == pending.id and shown == listing.tools:
+            return message
+        return wire.reply(pending.id, {**message["result"], "tools": shown})
+
+    def _stop(self, pending: _Pending, error: Exception) -> None:
+        """A refused tool call is answered with a tool's error, which clients show to the model."""
+        if isinstance(error, Blocked) and pending.id is not None and pending.method in (CALL, "tasks/result"):
+            self._answer(wire.reply(pending.id, text_result(_explain(error), True)))
+        else:
+            self._refuse(pending, wire.error(None, wire.INTERNAL_ERROR, _explain(error)))
+
+    def _refuse(self, pending: _Pending, response: Message) -> None:
+        """If the proxy's own listing failed, so do the calls that were waiting for it."""
+        for id in self._take_held() if pending.id is None else [pending.id]:
+            self._answer({**response, "id": id})
+
+    def _answer(self, message: Message) -> None:
+        self._to_client(wire.encode(message))
+
+    def _send(self, message: Message) -> None:
+        self._to_server(message, wire.encode(message))
+
+
+def _explain(error: Exception) -> str:
+    """The text for the other side, which is logged too."""
+    if isinstance(error, Blocked):
+        text = refusal(error)
+    elif isinstance(error, UnreadableError):
+        text = f"Interlock did not forward a message: {error}."
+    else:
+        text = f"Refused by Interlock: the guard failed ({type(error).__name__})."
+    log.warning("%r", text)
+    return text
