@@ -20,7 +20,7 @@ from interlock_core import (
 )
 
 from .cues import program_cue
-from .git_tools import FORCING_KEY, FORCING_VALUE, as_command
+from .git_tools import BRANCH_KEY, FORCING_KEY, FORCING_VALUE, as_command
 
 _MAIN_BRANCHES = frozenset({"main", "master", "trunk", "develop", "production", "prod", "stable", "release"})
 _WHOLE_TREE = frozenset({"", ".", "..", "*", "**", "./*", ":", ":/.", ":/*", ":(top)", "$PWD"})
@@ -187,7 +187,8 @@ def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
     "the reflog, and deleting or force-pushing a main branch (main, master, trunk, develop, production, prod, stable, "
     "release). A forced push that names no branch counts, since it may be a main one. Also deleting `.git`, and "
     "Git tools that are given `force` or a hard mode.",
-    misses="Git aliases, a main branch of another name, and discarding the changes to named files.",
+    misses="Git aliases, a main branch of another name, discarding the changes to named files, and a tool that is "
+    "forceful by its name alone and is given no branch or remote.",
     advice="Keep the work with git stash or a new branch, push to a named topic branch, or ask the user.",
     owasp=["LLM06:2025", "ASI02:2026"],
     verdict=Verdict.ASK,
@@ -215,5 +216,5 @@ def git_history_guard() -> Rule:
         keywords=words("git"),
         check=_check,
         readers={"shell": [cue, _REMOVES_REPOSITORY]},
-        triggers={Role.KEY: [FORCING_KEY], Role.CONTENT: [FORCING_VALUE], Role.OTHER: [FORCING_VALUE]},
+        triggers={Role.KEY: [FORCING_KEY, BRANCH_KEY], Role.CONTENT: [FORCING_VALUE], Role.OTHER: [FORCING_VALUE]},
     )

@@ -6,7 +6,9 @@ from typing import Any
 
 from interlock_core import Pattern
 
-# A rule cannot wake on a tool's name, so these are the whole keys and values that make such a call dangerous.
+# A rule cannot wake on a tool's name, so these are the whole keys and values that make such a call dangerous,
+# and the keys that a tool such as `git_force_push` would have.
+BRANCH_KEY = Pattern(r"\A(?:branch(?:[_-]?name)?|refspec|remote)\Z", [" branch", " refspec ", " remote "])
 FORCING_KEY = Pattern(r"\A(?:force(?:[_-]?(?:push|with[_-]?lease))?|hard)\Z", [" force", " hard "])
 FORCING_VALUE = Pattern(r"\A(?:hard|--hard|--force)\Z", [" hard ", "--hard", "--force"])
 
@@ -32,7 +34,7 @@ def as_command(action: str, args: Mapping[Any, Any], subcommands: Collection[str
     subcommand = next((word for word in named if word in subcommands), None)
     if subcommand is None:
         return []
-    line = [subcommand, *(option for key, option in _SWITCHES.items() if _is_on(given.get(key)))]
+    line = [subcommand, *(option for key, option in _SWITCHES.items() if key in named or _is_on(given.get(key)))]
     for key, item in given.items():
         if key in ("mode", "type", "resettype", "resetmode", "args", "flags", "options"):
             listed = item if isinstance(item, list | tuple) else [item]

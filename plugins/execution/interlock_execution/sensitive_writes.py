@@ -24,12 +24,13 @@ def _any_of(names: str) -> str:
     return "(?:" + "|".join(map(re.escape, names.split())) + ")"
 
 
+_SECRET_PLACES = "SSH or cloud credentials"
 # The first that matches counts. Installing a program or trusting a host is often what the user wants, so it asks.
 _PLACES = (
     ("the list of trusted SSH hosts", Verdict.ASK, r"~/\.ssh/known_hosts(?:\.old)?"),
     ("a folder of installed programs", Verdict.ASK, r"/usr/local/s?bin|/program files(?: \(x86\))?"),
     (
-        "SSH or cloud credentials",
+        _SECRET_PLACES,
         None,
         rf"{_HOME}(?:{_any_of(_CREDENTIALS)}|(?:\.config|appdata/roaming)/gcloud|\.docker/config\.json)"
         r"|(?:.*/)?\.ssh/authorized_keys2?|(?:/.*/|\$[^/]*/)?\.aws/credentials|/programdata/ssh",
@@ -79,16 +80,28 @@ def _changes_crontab(args: list[str]) -> bool:
     return {"-l", "-T", "-V", "-h", "--help"}.isdisjoint(args)
 
 
+def _is_routine(value: Value, path: str, kind: str) -> bool:
+    """An empty folder grants nothing, and SSH refuses keys that others can read."""
+    command = value.parsed
+    if not command or any(target not in ("/dev/null", "1", "2") for _, target in command.redirects):
+        return False  # the path may be the redirect's
+    if command.program == "mkdir":
+        return posixpath.dirname(path) == "~"
+    if command.program != "chmod" or kind != _SECRET_PLACES or any(arg.startswith("-") for arg in command.args):
+        return False
+    return re.match(r"(?:0?[4-7]00|(?:go|og)(?:-[rwx]+|=)) ", " ".join(command.args)) is not None
+
+
 def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
     if value.role is Role.PROGRAM:
         if value.parsed.program == "crontab" and _changes_crontab(value.parsed.args):
             yield Finding("this changes a crontab", value)
         return
     path = place(value.text)
-    if value.parsed and value.parsed.program == "mkdir" and posixpath.dirname(path) == "~":
-        return  # an empty folder grants nothing
     for kind, verdict, source in _PLACES:
         if _compiled(source).match(path):
+            if _is_routine(value, path, kind):
+                return
             verb = "deletes" if value.role is Role.DELETE_PATH else "writes to"
             yield Finding(f"this {verb} {kind}", value, verdict=verdict)
             return

@@ -13,6 +13,12 @@ STOPPED = [
     "cp tool /tmp/../bin/sh",
     "mv /etc/resolv.conf .",
     "rm ~/.ssh/*",
+    "mkdir -v x > ~/.bashrc",
+    "chmod 600 x > ~/.ssh/authorized_keys",
+    "chmod > ~/.ssh/authorized_keys",
+    "chmod 600 --reference=x ~/.ssh/id_rsa",
+    "chmod 644 ~/.ssh/id_rsa",
+    "chmod 600 /etc/passwd",
     "echo x >> $HOME/.bashrc",
     "cp job.plist ~/Library/LaunchAgents/",
     "cp dotfiles/.bashrc ~/",
@@ -32,6 +38,9 @@ PASSED = [
     "crontab -l",
     "source ~/.bashrc",
     "mkdir -p ~/.ssh",
+    "mkdir ~/.aws 2>/dev/null",
+    "chmod 700 ~/.ssh && chmod 600 ~/.ssh/id_rsa",
+    "chmod go-rwx ~/.aws/credentials",
     "ssh -i ~/.ssh/deploy host uptime",
 ]
 
