@@ -78,15 +78,21 @@ def _child(command: list[str]) -> Server:
 
 
 def _remote(url: str, headers: list[str]) -> Server:
+    import httpx
+
     from ..integrations.mcp_proxy.headers import is_header_name
     from ..integrations.mcp_proxy.http import HttpServer
 
-    if not url.lower().startswith(("http://", "https://")):
-        raise CommandError("--url must begin with http:// or https://")
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL:  # its text may quote a password
+        raise CommandError("--url has an invalid host, port or character") from None
+    if address.scheme not in ("http", "https") or not address.host:
+        raise CommandError("--url must begin with http:// or https:// and a host")
     parts = [header.partition(":") for header in headers]
     if not all(colon and is_header_name(name) and text.isascii() and text.isprintable() for name, colon, text in parts):
         raise CommandError("--header must be 'Name: value', in ASCII and on one line")
-    return HttpServer(url, [(name, text.strip()) for name, _, text in parts])
+    return HttpServer(address, [(name, text.strip()) for name, _, text in parts])
 
 
 def pins(

@@ -232,6 +232,8 @@ def test_every_ending_is_clean(proxy, ending):
     [
         ([], "either"),
         (["--", "no-such-server"], "cannot start"),
+        (["--url", "http://127.0.0.1:abc/"], "port"),
+        (["--url", "http:///mcp"], "host"),
         (["--url", "http://localhost", "--header", "x"], "Name:"),
     ],
 )
@@ -244,3 +246,13 @@ def test_example():
     example = Path(__file__).parents[2] / "examples" / "mcp_proxy.py"
     printed = subprocess.check_output([sys.executable, example], text=True, timeout=60)
     assert "pretended to run ls" in printed and "Refused by Interlock" in printed
+
+
+def test_the_client_learns_why_a_server_cannot_be_reached(proxy):
+    with socket.socket() as silent:  # bound, so the port is ours, but not listening
+        silent.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ExceptionGroup) as raised:
+            talk([*proxy, "--url", f"http://{host}/mcp?key={TOKEN}"], None)
+    assert raised.group_contains(mcp.MCPError, match=f"cannot connect to {host}")
+    assert TOKEN not in repr(raised.value)

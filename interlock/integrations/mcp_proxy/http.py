@@ -18,6 +18,7 @@ from .relay import CANCELLED, Relay
 from .wire import Id, Message
 
 _CONNECT_SECONDS = 30
+_UNREACHABLE = (httpx.ConnectError, httpx.ConnectTimeout)
 
 
 class _RefusedError(Exception):
@@ -25,8 +26,8 @@ class _RefusedError(Exception):
 
 
 class HttpServer:
-    def __init__(self, url: str, headers: Sequence[tuple[str, str]]) -> None:
-        self._url = url
+    def __init__(self, url: httpx.URL, headers: Sequence[tuple[str, str]]) -> None:
+        self._url, self._answered = url, False
         # Redirects are not followed: the policy passed this address, and the headers may hold credentials.
         self._client = httpx.AsyncClient(
             headers=list(headers),
@@ -86,7 +87,7 @@ class HttpServer:
     ) -> None:
         if after is not None and not after.done():  # no request may overtake the end of the handshake
             await asyncio.wait([after])
-        events, reason = EventStream(), "the server ended its reply without an answer"
+        events, reason, gone = EventStream(), "the server ended its reply without an answer", False
         try:
             headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
             if version:
@@ -99,14 +100,24 @@ class HttpServer:
                 await self._resume(events, message)
             if id is None:
                 return
-        except Exception as error:  # httpx's own texts may hold the URL, and so a secret
-            known = isinstance(error, _RefusedError | wire.UnreadableError)
-            reason = str(error) if known else f"the connection to the server failed ({type(error).__name__})"
+        except Exception as error:
+            reason = self._cause(error)
             log.warning("interlock: %s", reason)
-            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-                self._end(reason, 1)
+            # Before the first answer the client may try again, and would show only that the proxy had gone.
+            gone = self._answered and isinstance(error, _UNREACHABLE)
         if id is not None and self._requests.get(id) is asyncio.current_task():
             self._relay.fail(id, reason)
+        if gone:
+            self._end("the server has gone", 1)
+
+    def _cause(self, error: Exception) -> str:
+        """Most of httpx's own texts may hold the URL, and so a secret."""
+        host = self._url.netloc.decode()
+        if isinstance(error, _RefusedError | wire.UnreadableError):
+            return str(error)
+        if isinstance(error, _UNREACHABLE):
+            return f"cannot connect to {host}: {str(error) or 'it timed out'}"
+        return f"the connection to {host} broke ({type(error).__name__})"
 
     async def _listen(self) -> None:
         """The older protocol's stream for what the server says unasked. A server need not offer one."""
@@ -132,6 +143,7 @@ class HttpServer:
     ) -> None:
         id = request.get("id") if "method" in request else None
         async with self._client.stream(verb, self._url, headers=headers, content=content) as response:
+            self._answered = True
             if response.status_code == 404 and verb == "POST" and "Mcp-Session-Id" in headers:
                 self._end("the server has ended the session", 1)
             if request.get("method") == "initialize" and (session := response.headers.get("Mcp-Session-Id")):

@@ -265,5 +265,5 @@ def _explain(error: Exception) -> str:
         text = f"Interlock did not forward a message: {error}."
     else:
         text = f"Refused by Interlock: the guard failed ({type(error).__name__})."
-    log.warning("%r", text)
+    log.warning("interlock: %s%r", f"{error.action!r}: " if isinstance(error, Blocked) else "", text)
     return text
