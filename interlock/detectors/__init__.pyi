@@ -273,7 +273,7 @@ def secret_entropy_egress_guard(min_len: int = 20, threshold: float = 4.0) -> Ru
     'A run of at least `min_len` letters and digits whose Shannon entropy reaches `threshold` bits a character, in outgoing content, a URL or a search. Document ids and encoded attachments count too.'
 
 def secret_redactor() -> Rule:
-    "Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web tokens, bearer tokens, passwords in URLs, webhooks, signed links, and real-looking values under secret names."
+    "Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web tokens, bearer tokens, passwords in URLs, webhooks, signed links, and real-looking values under secret names or column headings."
 
 def self_protection_guard(policy_files: Sequence[str] = ...) -> Rule:
     "Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Running the operator's commands (approving, mode, keys, pins, installing or removing hooks), uninstalling Interlock, and killing it by name."

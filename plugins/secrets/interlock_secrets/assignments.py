@@ -10,7 +10,7 @@ from .literals import is_key, is_literal, is_password
 _KEY_KINDS = "api secret access private signing encryption master account app auth license subscription"
 _KEY_NAMES = [f"{kind}{gap}key" for kind in _KEY_KINDS.split() for gap in ("", "_", "-")] + ["api key", "secret key"]
 _PASSWORD_NAMES = ["password", "passwd", "passphrase", "pwd", "_pass"]
-_NAMES = [*_PASSWORD_NAMES, *_KEY_NAMES, "secret", "token", "credential", "_auth"]
+NAMES = [*_PASSWORD_NAMES, *_KEY_NAMES, "secret", "token", "credential", "_auth"]
 # The same names, grouped so that few alternatives are tried at each keyword.
 _NAME_TREE = rf"{'|'.join(_PASSWORD_NAMES)}|token|(?:{_KEY_KINDS.replace(' ', '|')})(?:[_-]?|(?<=api|secret)[ ])key"
 _NAME_TREE += "|secret|credential|_auth"
@@ -21,7 +21,7 @@ _NO_CREDENTIAL = (
     "|xsrf|csrfmiddleware|authenticity|cancellation|lock|task|publickey|public)[_ -]?"
 )
 # A name counts by its last word, so that token_budget and password_min_length are only settings.
-_NAME = (
+NAME = (
     rf"(?P<name>{_NAME_TREE})(?<!{_NO_CREDENTIAL}token)"
     r"(?:s(?<=credentials)|[_-]?(?:value|string|base|b64|prod|production|staging|dev|live|test|confirmation|\d{1,2}))?"
 )
@@ -54,4 +54,4 @@ def _is_assigned(hit: Hit) -> bool:
 
 
 # It also matches a name that ends the text, which may be a mapping's key; `value` is then unset.
-ASSIGNMENT = Format(Pattern(rf"{_NAME}(?:\Z|(?:{_SIGN}){_VALUE})", _NAMES, name="secret value"), _is_assigned)
+ASSIGNMENT = Format(Pattern(rf"{NAME}(?:\Z|(?:{_SIGN}){_VALUE})", NAMES, name="secret value"), _is_assigned)

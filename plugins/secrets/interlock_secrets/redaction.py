@@ -10,6 +10,7 @@ from .context import Context
 from .fields import has_role, held_by
 from .formats import Format
 from .personal import EMAIL, NUMBER_KINDS, NUMBERS, Place, is_email
+from .tables import HEADING, secret_cells
 
 MARKER = "[REDACTED {kind}]"
 SHOWN = frozenset({Role.CONTENT, Role.REPLY, Role.MEMORY, Role.RESULT})  # where a mask breaks nothing
@@ -44,6 +45,8 @@ def redaction(
         for hit in sorted((hit for hit in hits if hit.pattern in formats), key=lambda hit: formats[hit.pattern][0]):
             if formats[hit.pattern][1].accepts(hit):
                 yield "SECRET", hit.pattern.name, hit.span
+        if headings := [hit for hit in hits if hit.pattern is HEADING]:
+            yield from (("SECRET", ASSIGNMENT.name, place) for place in secret_cells(headings))
         if not personal:
             return
         yield from (("EMAIL", PERSONAL["EMAIL"], hit.span) for hit in hits if hit.pattern is EMAIL and is_email(hit))
@@ -72,6 +75,7 @@ def redaction(
         return found
 
     patterns = [*formats, *[EMAIL] * ("EMAIL" in personal), *[NUMBERS] * any(kind in NUMBER_KINDS for kind in personal)]
+    patterns += [HEADING] * (ASSIGNMENT in credentials)
     return Rule(roles={*roles, Role.KEY}, patterns=patterns, check=check)
 
 
