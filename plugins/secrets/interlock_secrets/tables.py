@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 
 from interlock_core import Hit, Pattern
@@ -30,10 +31,11 @@ def secret_cells(headings: list[Hit]) -> Iterator[Place]:
         if start < reached or end < 0 or not re.fullmatch(_HEADINGS, row := text[start:end]):
             continue
         separator = max("|\t,;", key=row.count)
+        width = row.count(separator) + 1
         names = {text.count(separator, start, hit.span[0]): hit.match["name"] for hit in hits}
         for line in re.compile(r"[^\n]*+\n?").finditer(text, end + 1):
             cells = list(_cells(text, line.start(), line.end(), separator))
-            if len(cells) == row.count(separator) + 1:
+            if len(cells) == width:
                 found = ((name, cells[column]) for column, name in names.items())
                 yield from (place for name, place in found if is_credential(name, text[slice(*place)]))
             elif not line[0].strip() or not re.fullmatch(_RULER, line[0].rstrip("\n")):
@@ -49,11 +51,15 @@ def _row_start(hit: Hit) -> int:
 
 def _cells(text: str, start: int, end: int, separator: str) -> Iterator[Place]:
     """Without their padding and quotes."""
-    bare = rf'[^{separator} "\r\n]*+'
-    quoted = rf"{_QUOTE}((?:(?!{_QUOTE}).|{_QUOTE}{_QUOTE})*+){_QUOTE}"
-    cell = re.compile(rf"[ ]*+(?:{quoted}|({bare}(?:[ ]++(?=[^{separator}\r\n]){bare})*+))[ \r]*+")
-    while match := cell.match(text, start, end):
+    while match := _cell(separator).match(text, start, end):
         yield match.span(match.lastindex or 0)
         if not text.startswith(separator, match.end(), end):
             return
         start = match.end() + 1
+
+
+@cache
+def _cell(separator: str) -> re.Pattern[str]:
+    bare = rf'[^{separator} "\r\n]*+'
+    quoted = rf"{_QUOTE}((?:(?!{_QUOTE}).|{_QUOTE}{_QUOTE})*+){_QUOTE}"
+    return re.compile(rf"[ ]*+(?:{quoted}|({bare}(?:[ ]++(?=[^{separator}\r\n]){bare})*+))[ \r]*+")
