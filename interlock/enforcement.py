@@ -174,7 +174,9 @@ def result_event(
     return Event(action, args, "result", principal or span.principal, span, result)
 
 
-def listing_events(server: str, tools: Iterable[Any], principal: str | None, span: Span | None) -> list[Event]:
+def _listing_events(
+    server: str, tools: Iterable[Any], principal: str | None, span: Span | None, labels: Mapping[str, Any] | None
+) -> list[Event]:
     span = (current_span.get() or implicit_span(principal)) if span is None else _given(span)
     if isinstance(tools, Mapping | str):
         raise TypeError(f"tools must be a list of tools, not a {type(tools).__name__}")
@@ -186,7 +188,7 @@ def listing_events(server: str, tools: Iterable[Any], principal: str | None, spa
             "listing",
             principal or span.principal,
             span,
-            labels={"origin": server, "tools": tools},
+            labels={"origin": server, "tools": tools, **(labels or {})},
         )
         for tool in tools
     ]
@@ -310,8 +312,7 @@ def enforce_tool_listing(
 ) -> list[T]:
     """Those of a server's tools that the model may be shown. Raises Blocked only if the guard itself failed."""
     shown = []
-    for event in listing_events(server, tools, principal, span):
-        event.labels.update(labels or {})
+    for event in _listing_events(server, tools, principal, span, labels):
         with _Hiding():
             shown.append(outcome(event, enforce(event, engine, enforcement)))
     return shown
@@ -329,8 +330,7 @@ async def enforce_tool_listing_async(
 ) -> list[T]:
     """`enforce_tool_listing` that waits for an approver without blocking the event loop."""
     shown = []
-    for event in listing_events(server, tools, principal, span):
-        event.labels.update(labels or {})
+    for event in _listing_events(server, tools, principal, span, labels):
         with _Hiding():
             shown.append(outcome(event, await enforce_async(event, engine, enforcement)))
     return shown

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Callable
 from functools import partial, wraps
 from inspect import iscoroutinefunction, signature
@@ -16,12 +15,12 @@ from interlock_core.spans import current_span
 from ..enforcement import Enforcement, enforce_tool_listing, enforce_tool_listing_async
 from ..passage import Checkpoint, Passage
 from ..process import Engine
+from .mcp_listings import MAX_PAGES, HiddenTools, name_of
 from .mcp_objects import field_of, hints_of, with_fields, with_notice, without_labels
 from .steps import Steps, as_function
 
 S = TypeVar("S")
 
-MAX_PAGES = 1000
 _CATALOGUES = ("list_resources", "list_resource_templates", "list_prompts")
 
 
@@ -72,7 +71,7 @@ class _Connection:
     def configure(self, at: Checkpoint) -> None:
         self.at, self._own_span.principal = at, at.principal
         self._hints: dict[str, Tool | None] = {}
-        self._hidden: set[str] = set()
+        self._hidden = HiddenTools()
 
     def _call_tool(
         self, send: Callable[..., Any], /, name: str, arguments: Any = None, *args: Any, **kwargs: Any
@@ -108,8 +107,8 @@ class _Connection:
         page = yield from self._sent(self._passage("mcp.list_tools"), partial(send, *args, **kwargs))
         if kwargs.get("cursor") or field_of(kwargs.get("params"), "cursor") or (args and args[0]):
             whole = yield from self._review(send, (yield from self._page(send, None)))
-            names = set(map(_name, _tools(page)))
-            shown, cursor = [tool for tool in whole if _name(tool) in names], _next_cursor(page)
+            names = set(map(name_of, _tools(page)))
+            shown, cursor = [tool for tool in whole if name_of(tool) in names], _next_cursor(page)
         else:
             shown, cursor = (yield from self._review(send, page)), None
         if isinstance(page, list | tuple):
@@ -127,12 +126,10 @@ class _Connection:
             tools += _tools(page)
         at, check = self.at, enforce_tool_listing_async if self._async else enforce_tool_listing
         settings: dict[str, Any] = {"engine": at.engine, "enforcement": at.enforcement, "principal": at.principal}
-        shown = yield check(at.labels.get("origin", self._unnamed), tools, span=self._span(), **settings)
-        # A call cannot choose between two tools of one name, so one refused hides both.
-        refused = Counter(map(_name, tools)) - Counter(map(_name, shown))
-        self._hidden = self._hidden.difference(map(_name, shown)).union(refused)
-        self._hints = {_name(tool): hints_of(tool) for tool in tools}
-        return [tool for tool in shown if _name(tool) not in refused]
+        passed = yield check(at.labels.get("origin", self._unnamed), tools, span=self._span(), **settings)
+        shown = self._hidden.review(tools, passed)
+        self._hints = {name_of(tool): hints_of(tool) for tool in tools}
+        return shown
 
     def _page(self, send: Callable[..., Any], cursor: str | None) -> Steps:
         accepted = signature(send).parameters
@@ -166,10 +163,6 @@ class _Connection:
 
     def _span(self) -> Span:
         return current_span.get() or self._own_span
-
-
-def _name(tool: Any) -> str:
-    return tool if isinstance(tool, str) else str(field_of(tool, "name"))
 
 
 def _tools(page: Any) -> list[Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
 from typing import Any
 
 from interlock_core import Blocked, Decision, Event, Span, Tool
@@ -11,6 +10,7 @@ from interlock_core import Blocked, Decision, Event, Span, Tool
 from ...enforcement import enforce, enforce_tool_listing
 from ...passage import Checkpoint, Passage
 from ...process import Engine
+from ..mcp_listings import HiddenTools
 from ..mcp_objects import hints_of, without_labels
 from .wire import Message, UnreadableError
 
@@ -29,7 +29,7 @@ class Checks:
         self._engine, self._server, self._span = engine, server, Span()
         self._checkpoint = Checkpoint(engine, labels={"origin": server})
         self._hints: dict[str, Tool | None] = {}
-        self._hidden: set[str] = set()
+        self._hidden = HiddenTools()
         self.schemas: dict[str, Any] = {}
 
     def passage(self, action: str) -> Passage:
@@ -40,11 +40,9 @@ class Checks:
         enforce(event, self._engine, "blocking")
 
     def tools(self, listed: list[Message]) -> list[Message]:
-        """Those of a whole listing to show. A call cannot tell twins apart, so one refused tool hides both."""
+        """Those of a whole listing to show."""
         passed = enforce_tool_listing(self._server, listed, engine=self._engine, span=self._span)
-        hidden = Counter(tool["name"] for tool in listed) - Counter(tool["name"] for tool in passed)
-        shown = [tool for tool in passed if tool["name"] not in hidden]
-        self._hidden = (self._hidden - {tool["name"] for tool in shown}) | set(hidden)
+        shown = self._hidden.review(listed, passed)
         self.schemas = {tool["name"]: tool.get("inputSchema") for tool in shown}
         self._hints = {tool["name"]: hints_of(tool) for tool in shown}
         return shown

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+from ..mcp_listings import MAX_PAGES
 from .wire import Message, UnreadableError
-
-_MAX_PAGES = 1000
 
 
 class Listing:
@@ -21,7 +20,7 @@ class Listing:
         self.tools += tools
         if cursor is None:
             return None
-        if type(cursor) is not str or cursor in self._cursors or len(self._cursors) >= _MAX_PAGES:
-            raise UnreadableError(f"the listing of tools repeats a cursor, or has more than {_MAX_PAGES} pages")
+        if type(cursor) is not str or cursor in self._cursors or len(self._cursors) >= MAX_PAGES:
+            raise UnreadableError(f"the listing of tools repeats a cursor, or has more than {MAX_PAGES} pages")
         self._cursors.add(cursor)
         return {**self._params, "cursor": cursor}
