@@ -1,15 +1,21 @@
+import os
+from itertools import count
+
 import pytest
 
 from interlock import process
 from interlock_core import ARGUMENTS, Role, Rule, phrases, spans
 
+_homes = count()
+
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path_factory):
     """Each test has its own home folder, no installed policy and no remembered spans."""
-    home = tmp_path_factory.getbasetemp() / "home"
-    home.mkdir(exist_ok=True)
-    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp() / f"home-{next(_homes)}"))
+    os.mkdir(os.environ["HOME"])
+    for name in "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "INTERLOCK_KEY":
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(process, "installed", process.Installation(process._NoPolicy()))
     spans._resumable.clear()
 

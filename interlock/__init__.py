@@ -15,15 +15,10 @@ if TYPE_CHECKING:
     from interlock_core import Tool as Tool
     from interlock_core import Verdict as Verdict
 
+    from .approval import TRUST as TRUST
     from .conversations import span as span
     from .decorators import guard as guard
     from .decorators import monitor as monitor
-    from .enforcement import enforce_tool_call as enforce_tool_call
-    from .enforcement import enforce_tool_call_async as enforce_tool_call_async
-    from .enforcement import enforce_tool_listing as enforce_tool_listing
-    from .enforcement import enforce_tool_listing_async as enforce_tool_listing_async
-    from .enforcement import enforce_tool_result as enforce_tool_result
-    from .enforcement import enforce_tool_result_async as enforce_tool_result_async
     from .integrations.langchain import guard_langchain_tools as guard_langchain_tools
     from .integrations.mcp_session import guard_mcp_session as guard_mcp_session
     from .policy import load_policy as load_policy
@@ -31,14 +26,21 @@ if TYPE_CHECKING:
     from .process import install as install
     from .scoping import as_action as as_action
     from .scoping import only_for as only_for
+    from .tool_checks import enforce_tool_call as enforce_tool_call
+    from .tool_checks import enforce_tool_call_async as enforce_tool_call_async
+    from .tool_checks import enforce_tool_listing as enforce_tool_listing
+    from .tool_checks import enforce_tool_listing_async as enforce_tool_listing_async
+    from .tool_checks import enforce_tool_result as enforce_tool_result
+    from .tool_checks import enforce_tool_result_async as enforce_tool_result_async
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
     "interlock_core": "Blocked Decision Event PolicyEngine PolicyError Span Tool Verdict",
+    ".approval": "TRUST",
     ".conversations": "span",
     ".decorators": "guard monitor",
-    ".enforcement": """enforce_tool_call enforce_tool_call_async enforce_tool_listing enforce_tool_listing_async
+    ".tool_checks": """enforce_tool_call enforce_tool_call_async enforce_tool_listing enforce_tool_listing_async
         enforce_tool_result enforce_tool_result_async""",
     ".integrations.langchain": "guard_langchain_tools",
     ".integrations.mcp_session": "guard_mcp_session",
@@ -51,8 +53,8 @@ __all__ = sorted(_HOMES)  # noqa: PLE0605
 
 
 def __getattr__(name: str) -> object:
-    if name == "detectors":
-        return import_module(".detectors", __name__)
+    if name in ("audit", "detectors", "memory"):
+        return import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     found = globals()[name] = getattr(import_module(_HOMES[name], __name__), name)

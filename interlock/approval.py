@@ -1,49 +1,102 @@
-"""Put an ask to the approver. Only True, in time, approves."""
+"""Put an ask to the approver. Only True or TRUST, in time, approves."""
 
 from __future__ import annotations
 
-import asyncio
-import contextvars
-import inspect
-import threading
-from concurrent.futures import Future
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from enum import Enum
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
-from interlock_core import Decision, Event, Verdict
+from interlock_core import Decision, Event, Source, Verdict
 
-from .process import Approver
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from .control.oversight import Channel, Oversight
 
 
-def seek(approver: Approver, timeout: float | None, event: Event, decision: Decision) -> Decision:
-    """With no timeout the approver runs in this thread, and what it raises reaches the caller."""
-    if timeout is None:
-        return _answered(decision, approver(event, decision))
+class _Trust(Enum):
+    TRUST = "trust"
+
+
+TRUST = _Trust.TRUST  # approves the call, and lets its targets pass for the rest of the span
+Answer = bool | Literal[_Trust.TRUST]
+Approver = Callable[[Event, Decision], Answer | Awaitable[Answer]]
+
+_POLL_SECONDS = 0.05
+_ANSWERS: dict[str, Answer] = {"approved": True, "trusted": TRUST, "denied": False}
+
+
+def seek(approver: Approver | Channel, timeout: float, at: Oversight, event: Event, decision: Decision) -> Decision:
+    import asyncio
+    import inspect
 
     def ask() -> Any:
-        answer = approver(event, decision)
+        answer = _function(approver, timeout)(event, decision)
         return asyncio.run(asyncio.wait_for(answer, timeout)) if inspect.isawaitable(answer) else answer
 
     try:
-        return _answered(decision, _in_thread(ask).result(timeout))
+        if approver != "queue":
+            return answered(event, decision, _in_thread(ask).result(timeout))
+        looks = _looks_in_queue(timeout, at, event, decision)
+        while (settled := next(looks)) is None:
+            time.sleep(_POLL_SECONDS)
+        return settled
     except Exception as error:
         return _unanswered(decision, error, timeout)
 
 
-async def seek_async(approver: Approver, timeout: float, event: Event, decision: Decision) -> Decision:
+async def seek_async(
+    approver: Approver | Channel, timeout: float, at: Oversight, event: Event, decision: Decision
+) -> Decision:
+    import asyncio
+    import inspect
+
     try:
+        if approver == "queue":
+            looks = _looks_in_queue(timeout, at, event, decision)
+            while (settled := await asyncio.to_thread(next, looks)) is None:
+                await asyncio.sleep(_POLL_SECONDS)
+            return settled
         async with asyncio.timeout(timeout):
-            if inspect.iscoroutinefunction(approver):
-                answer: Any = approver(event, decision)
+            function = _function(approver, timeout)
+            if inspect.iscoroutinefunction(function):
+                answer: Any = function(event, decision)
             else:
-                answer = await asyncio.wrap_future(_in_thread(lambda: approver(event, decision)))
-            return _answered(decision, await answer if inspect.isawaitable(answer) else answer)
+                answer = await asyncio.wrap_future(_in_thread(lambda: function(event, decision)))
+            return answered(event, decision, await answer if inspect.isawaitable(answer) else answer)
     except Exception as error:
         return _unanswered(decision, error, timeout)
+
+
+def _function(approver: Approver | Channel, timeout: float) -> Approver:
+    if callable(approver):
+        return approver
+    from .control.terminal import ask_at_terminal
+
+    return partial(ask_at_terminal, timeout)
+
+
+def _looks_in_queue(timeout: float, at: Oversight, event: Event, decision: Decision) -> Iterator[Decision | None]:
+    """None for each look that finds no answer, and then the outcome."""
+    deadline, ticket = time.monotonic() + timeout, at.queue.ticket(event, decision)
+    while (ask := at.queue.poll(*ticket)).status == "pending" and time.monotonic() < deadline:
+        yield None
+    if ask.status == "pending":
+        how = f"`interlock approvals approve {ask.id}{at.keyring.selector}`"
+        yield _refused(decision, f"The user can approve it from their own terminal with {how}; then repeat the call.")
+    else:
+        yield answered(event, decision, _ANSWERS[ask.status])
 
 
 def _in_thread(function: Any) -> Future[Any]:
     """A daemon thread, so that an approver that never answers cannot keep the process alive."""
+    import contextvars
+    import threading
+    from concurrent.futures import Future
+
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
 
@@ -57,8 +110,12 @@ def _in_thread(function: Any) -> Future[Any]:
     return future
 
 
-def _answered(decision: Decision, answer: object) -> Decision:
-    if answer is not True:
+def answered(event: Event, decision: Decision, answer: object) -> Decision:
+    if answer is TRUST:
+        for target in filter(None, (finding.target for finding in decision.findings)):
+            event.conversation.origins.add(Source("approval", "", target))
+        event.conversation.share(event.setup)
+    elif answer is not True:
         return _refused(decision, "The approver declined.")
     rewritten = decision.modified_args is not None or decision.modified_result is not None
     return replace(
@@ -69,7 +126,10 @@ def _answered(decision: Decision, answer: object) -> Decision:
 def _unanswered(decision: Decision, error: Exception, timeout: float) -> Decision:
     if isinstance(error, TimeoutError):
         return _refused(decision, f"The approver did not answer within {timeout:g} seconds.")
-    return _refused(decision, f"The guard failed: the approver raised {type(error).__name__}.")
+    if isinstance(error, OverflowError):
+        return _refused(decision, f"It cannot be put to the user: {error}.")
+    cause = getattr(error, "strerror", None) or f"the approver raised {type(error).__name__}"
+    return _refused(decision, f"The guard failed: {cause}.")
 
 
 def _refused(decision: Decision, why: str) -> Decision:

@@ -31,7 +31,7 @@ def span(
     opened = Span(principal) if id is None else resume_span(principal, str(id))
     opened.parent_principal = parent_principal or opened.parent_principal
     if outer is not None and opened not in outer.lineage():
-        opened.parent = outer
+        opened.parent, opened.informed = outer, True
     opened.asked(request)
     token = current_span.set(opened)
     try:

@@ -2,69 +2,153 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from io import IOBase
-from time import perf_counter
-from typing import Any, Literal, TypeVar, cast
+from time import monotonic, perf_counter
+from typing import Any, Literal, NoReturn
 
-from interlock_core import Blocked, Decision, Event, PolicyEngine, Span, Tool, Verdict
+from interlock_core import Authority, Blocked, Decision, Event, PolicyEngine, Span, Tool, Verdict
 from interlock_core.decisions import ALLOW
 from interlock_core.rules import Replacement
 from interlock_core.spans import current_span, implicit_span
 
 from . import process
-from .process import Approver, Engine
+from .control.modes import NORMAL, Mode
+from .control.oversight import APPROVAL_TIMEOUT, Oversight
+from .process import Engine, Installation
 
 Enforcement = Literal["blocking", "monitor"]
-T = TypeVar("T")
+# Asked in the caller's own thread, in place of the installed approver. What it raises reaches the caller.
+Approve = Callable[[Event, Decision], bool]
 
 _REMEMBERED_TOOLS = 256
 
 
-def enforce(event: Event, engine: Engine | None, enforcement: str, approve: Approver | None = None) -> Decision:
-    """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise.
-
-    `approve` is asked in this thread, in place of the installed approver.
-    """
-    installed = process.installed
-    began = perf_counter() if installed.watched else 0
-    decision = _evaluate(event, engine or installed.engine, enforcement)
-    if decision is ALLOW and not installed.watched:
-        return decision
-    seconds = perf_counter() - began
-    if decision.verdict is Verdict.ASK and enforcement == "blocking" and (approver := approve or installed.approver):
+def enforce(event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None) -> Decision:
+    """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise."""
+    check = _Check(event, engine, enforcement)
+    if check.evaluate():
+        return ALLOW
+    if approver := check.approver(approve):
         from .approval import seek
 
         with _refunding(event):
-            decision = seek(approver, None if approve else installed.approval_timeout, event, decision)
-    return _settle(event, decision, enforcement, installed, seconds)
+            check.answer(seek(*approver, event, check.decision))
+    return check.settle()
 
 
 async def enforce_async(
-    event: Event, engine: Engine | None, enforcement: str, approve: Approver | None = None
+    event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None
 ) -> Decision:
-    installed, began = process.installed, perf_counter()
-    engine = engine or installed.engine
-    if isinstance(engine, PolicyEngine) and engine.setup.store is not None:  # it may wait on a disk or a lock
-        import asyncio
-
-        decision = await asyncio.to_thread(_evaluate, event, engine, enforcement)
-    else:
-        decision = _evaluate(event, engine, enforcement)
-    if decision is ALLOW and not installed.watched:
-        return decision
-    seconds = perf_counter() - began
-    if decision.verdict is Verdict.ASK and enforcement == "blocking" and (approver := approve or installed.approver):
-        from .approval import seek, seek_async
+    check = _Check(event, engine, enforcement)
+    if await check.off_loop(check.evaluate):
+        return ALLOW
+    if approver := check.approver(approve):
+        from .approval import seek_async
 
         with _refunding(event):
-            if approve:
-                decision = seek(approve, None, event, decision)
-            else:
-                decision = await seek_async(approver, installed.approval_timeout, event, decision)
-    return _settle(event, decision, enforcement, installed, seconds)
+            await check.off_loop(check.answer, await seek_async(*approver, event, check.decision))
+    return await check.off_loop(check.settle)  # type: ignore[no-any-return]
+
+
+def refuse(event: Event, engine: Engine | None, decision: Decision) -> NoReturn:
+    """An adapter's own refusal, which is recorded like any other."""
+    check = _Check(event, engine, "blocking")
+    check.decision = decision
+    check.settle()
+    raise AssertionError("a refusal must stop the call")
+
+
+class _Check:
+    """One event's way: the mode, the rules, the approver, and then the record."""
+
+    __slots__ = ("_blocking", "_engine", "_event", "_installed", "_oversight", "_seconds", "decision")
+
+    def __init__(self, event: Event, engine: Engine | None, enforcement: str) -> None:
+        self._blocking = enforcement == "blocking"
+        if not self._blocking:
+            check_enforcement(enforcement)
+        self._installed: Installation = process.installed
+        self._event, self._engine = event, engine or self._installed.engine
+        self._oversight: Oversight = getattr(self._engine, "oversight", None) or self._installed.oversight
+        self._seconds, self.decision = 0.0, ALLOW
+
+    def evaluate(self) -> bool:
+        """Decide, and say whether that is the end of it."""
+        event, began = self._event, perf_counter()
+        if event.phase == "call" and self._halted():
+            return False
+        self.decision = decision = _verdict(event, self._engine)
+        if event.phase == "result" and not event.recorded:  # nothing vouches for it, so it counts as the weakest
+            for span in event.conversation.lineage():
+                span.origins.weakest = Authority.UNTRUSTED
+        self._seconds = perf_counter() - began
+        if not self._blocking and decision.verdict is not Verdict.ALLOW:
+            self.decision = Decision(observed=(*decision.observed, decision))
+        return decision is ALLOW and not self._installed.watched and self._oversight.audit_path is None
+
+    def _halted(self) -> bool:
+        """The mode is the operator's own word, so it holds in monitor mode too."""
+        if (standing := self._oversight.modes.current()) is NORMAL:
+            return False
+        if standing.mode is Mode.READ_ONLY:
+            from .control.read_only import only_reads
+
+            self._event.setup = getattr(self._engine, "setup", self._event.setup)
+            if only_reads(self._event):
+                return False
+        self.decision = standing.refusal()
+        return True
+
+    def approver(self, approve: Approve | None) -> tuple[Any, float, Oversight] | None:
+        """Whom to wait for, if anyone. `approve` needs no waiting for, so it is asked here."""
+        if self.decision.verdict is not Verdict.ASK:
+            return None
+        installed, oversight = self._installed, self._oversight
+        if approve is not None:
+            from .approval import answered
+
+            with _refunding(self._event):
+                self.answer(answered(self._event, self.decision, approve(self._event, self.decision)))
+            return None
+        timeouts = installed.approval_timeout, oversight.approval_timeout, APPROVAL_TIMEOUT
+        approver = installed.approver or oversight.approver
+        return approver and (approver, next(each for each in timeouts if each is not None), oversight)
+
+    def answer(self, decision: Decision) -> None:
+        self.decision = decision
+        if not decision.stops and self._event.phase == "call":  # the mode may have changed during the wait
+            self._halted()
+
+    def settle(self) -> Decision:
+        event, decision = self._event, self.decision
+        try:
+            for audit in self._oversight.audit_path and self._oversight.audit, self._installed.audit:
+                if audit:
+                    audit(event, decision)
+        except Exception as error:
+            failure = Decision.failure("audit", f"the decision could not be recorded: {_cause(error)}")
+            if not decision.stops or decision.policy_id != "mode":
+                decision = failure if self._blocking else Decision(observed=(*decision.observed, failure))
+        for watcher in self._installed.watchers:
+            watcher(event, decision, self._seconds)
+        if decision is not ALLOW:
+            _log(event, decision)
+        if not decision.stops:
+            return decision
+        event.refund()
+        if decision.verdict is Verdict.ASK:
+            decision = replace(decision, reason=f"{decision.reason} This needs the user's approval.")
+        raise Blocked(decision, event.action)
+
+    async def off_loop(self, step: Callable[..., Any], *args: Any) -> Any:
+        if not (self._oversight.may_wait or hasattr(self._installed.audit, "path")):
+            return step(*args)
+        import asyncio
+
+        return await asyncio.to_thread(step, *args)
 
 
 @contextmanager
@@ -82,9 +166,7 @@ def check_enforcement(enforcement: str) -> None:
         raise ValueError(f'enforcement must be "blocking" or "monitor", not {enforcement!r}')
 
 
-def _evaluate(event: Event, engine: Engine, enforcement: str) -> Decision:
-    if enforcement != "blocking":
-        check_enforcement(enforcement)
+def _verdict(event: Event, engine: Engine) -> Decision:
     try:
         decision = engine.evaluate(event)
     except Warning:
@@ -96,27 +178,13 @@ def _evaluate(event: Event, engine: Engine, enforcement: str) -> Decision:
     return Decision.failure(type(engine).__name__, "the engine returned no Decision")
 
 
-def _settle(
-    event: Event, decision: Decision, enforcement: str, installed: process.Installation, seconds: float
-) -> Decision:
-    if enforcement == "monitor" and decision.verdict is not Verdict.ALLOW:
-        decision = Decision(observed=(*decision.observed, decision))
-    if installed.audit is not None:
-        try:
-            installed.audit(event, decision)
-        except Exception as error:
-            failure = Decision.failure("audit", f"the decision could not be recorded: {type(error).__name__}")
-            decision = failure if enforcement == "blocking" else Decision(observed=(*decision.observed, failure))
-    for watcher in installed.watchers:
-        watcher(event, decision, seconds)
-    if decision is not ALLOW:
-        _log(event, decision)
-    if not decision.stops:
-        return decision
-    event.refund()
-    if decision.verdict is Verdict.ASK:
-        decision = replace(decision, reason=f"{decision.reason} This needs the user's approval.")
-    raise Blocked(decision, event.action)
+def _cause(error: Exception) -> str:
+    """The model reads this, and the text of someone else's error may quote a secret."""
+    from .control.anchors import Tampered
+
+    if isinstance(error, Tampered):
+        return str(error).rstrip(".")
+    return getattr(error, "strerror", None) or type(error).__name__
 
 
 def _log(event: Event, decision: Decision) -> None:
@@ -139,18 +207,24 @@ def begin_call(
     tool: Tool | None = None,
 ) -> tuple[dict[str, Any], Event | None]:
     """A copy of the arguments, and the event to enforce. Most calls wake nothing, and need none."""
-    span = (current_span.get() or implicit_span(principal)) if span is None else _given(span)
-    args = arguments.copy() if type(arguments) is dict else _as_arguments(action, arguments)
+    span = (current_span.get() or implicit_span(principal)) if span is None else _given(span)  # `span_for`, inlined
+    args = arguments.copy() if type(arguments) is dict else _as_arguments(action, arguments, span, engine)
     if len(span.last_calls) >= _REMEMBERED_TOOLS:
         span.last_calls = {}
     span.last_calls[action] = args
     installed = process.installed
     engine = engine or installed.engine
-    if type(engine) is PolicyEngine and not (installed.watched or tool) and engine.passes(action, args):
-        if enforcement != "blocking":
-            check_enforcement(enforcement)
-        return args, None
+    if type(engine) is PolicyEngine and not (installed.watched or tool) and engine.passes[span.informed](action, args):
+        oversight = engine.oversight or installed.oversight
+        if (oversight.audit_path is None and oversight.modes.normal_until > monotonic()) or oversight.lets_pass():
+            if enforcement != "blocking":
+                check_enforcement(enforcement)
+            return args, None
     return args, Event(action, args, "call", principal or span.principal, span, None, tool)
+
+
+def span_for(principal: str | None, span: Span | None) -> Span:
+    return (current_span.get() or implicit_span(principal)) if span is None else _given(span)
 
 
 def _given(span: object) -> Span:
@@ -159,43 +233,19 @@ def _given(span: object) -> Span:
     return span
 
 
-def _as_arguments(action: str, arguments: object) -> dict[str, Any]:
+def _as_arguments(action: str, arguments: object, span: Span, engine: Engine | None) -> dict[str, Any]:
     if arguments is None or isinstance(arguments, Mapping):
         return dict(arguments or {})
     reason = f"unchecked: a call's arguments must be a mapping of names to values, not a {type(arguments).__name__}."
-    raise Blocked(Decision.block(reason, "unchecked"), action)
+    refuse(Event(action, principal=span.principal, span=span), engine, Decision.block(reason, "unchecked"))
 
 
 def result_event(
     action: str, result: Any, arguments: Mapping[str, Any] | None, principal: str | None, span: Span | None
 ) -> Event:
-    span = (current_span.get() or implicit_span(principal)) if span is None else _given(span)
+    span = span_for(principal, span)
     args = span.last_calls.get(action, {}) if arguments is None else arguments
     return Event(action, args, "result", principal or span.principal, span, result)
-
-
-def _listing_events(
-    server: str, tools: Iterable[Any], principal: str | None, span: Span | None, labels: Mapping[str, Any] | None
-) -> list[Event]:
-    span = (current_span.get() or implicit_span(principal)) if span is None else _given(span)
-    if isinstance(tools, Mapping | str):
-        raise TypeError(f"tools must be a list of tools, not a {type(tools).__name__}")
-    tools = list(tools)
-    return [
-        Event(
-            _tool_name(tool),
-            tool,
-            "listing",
-            principal or span.principal,
-            span,
-            labels={"origin": server, "tools": tools, **(labels or {})},
-        )
-        for tool in tools
-    ]
-
-
-def _tool_name(tool: Any) -> str:
-    return str(tool.get("name", "") if isinstance(tool, Mapping) else getattr(tool, "name", ""))
 
 
 def outcome(event: Event, decision: Decision) -> Any:
@@ -224,128 +274,3 @@ async def enforce_result_async(event: Event, engine: Engine | None, enforcement:
     if is_stream(event.result):
         return enforce_result(event, engine, enforcement)
     return outcome(event, await enforce_async(event, engine, enforcement))
-
-
-def enforce_tool_call(
-    action: str,
-    arguments: Mapping[str, Any] | None,
-    *,
-    engine: Engine | None = None,
-    enforcement: Enforcement = "blocking",
-    principal: str | None = None,
-    span: Span | None = None,
-    labels: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """The arguments to call the tool with, which may have been rewritten. Raises Blocked if it must not run."""
-    args, event = begin_call(action, arguments, engine, enforcement, principal, span)
-    if event is None:
-        return args
-    event.labels.update(labels or ())
-    return cast("dict[str, Any]", outcome(event, enforce(event, engine, enforcement)))
-
-
-async def enforce_tool_call_async(
-    action: str,
-    arguments: Mapping[str, Any] | None,
-    *,
-    engine: Engine | None = None,
-    enforcement: Enforcement = "blocking",
-    principal: str | None = None,
-    span: Span | None = None,
-    labels: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """`enforce_tool_call` that waits for an approver without blocking the event loop."""
-    args, event = begin_call(action, arguments, engine, enforcement, principal, span)
-    if event is None:
-        return args
-    event.labels.update(labels or {})
-    return cast("dict[str, Any]", outcome(event, await enforce_async(event, engine, enforcement)))
-
-
-def enforce_tool_result(
-    action: str,
-    result: T,
-    *,
-    arguments: Mapping[str, Any] | None = None,
-    engine: Engine | None = None,
-    enforcement: Enforcement = "blocking",
-    principal: str | None = None,
-    span: Span | None = None,
-    labels: Mapping[str, Any] | None = None,
-) -> T:
-    """The result to give the model, which may have been rewritten. Raises Blocked if it must be withheld.
-
-    `arguments` are by default those of the span's last call of this tool. A generator is checked as it yields.
-    """
-    event = result_event(action, result, arguments, principal, span)
-    if labels:
-        event.labels.update(labels)
-    return enforce_result(event, engine, enforcement)  # type: ignore[no-any-return]
-
-
-async def enforce_tool_result_async(
-    action: str,
-    result: T,
-    *,
-    arguments: Mapping[str, Any] | None = None,
-    engine: Engine | None = None,
-    enforcement: Enforcement = "blocking",
-    principal: str | None = None,
-    span: Span | None = None,
-    labels: Mapping[str, Any] | None = None,
-) -> T:
-    """`enforce_tool_result` that waits for an approver without blocking the event loop."""
-    event = result_event(action, result, arguments, principal, span)
-    event.labels.update(labels or {})
-    return cast("T", await enforce_result_async(event, engine, enforcement))
-
-
-def enforce_tool_listing(
-    server: str,
-    tools: Iterable[T],
-    *,
-    engine: Engine | None = None,
-    enforcement: Enforcement = "blocking",
-    principal: str | None = None,
-    span: Span | None = None,
-    labels: Mapping[str, Any] | None = None,
-) -> list[T]:
-    """Those of a server's tools that the model may be shown. Raises Blocked only if the guard itself failed."""
-    shown = []
-    for event in _listing_events(server, tools, principal, span, labels):
-        with _Hiding():
-            shown.append(outcome(event, enforce(event, engine, enforcement)))
-    return shown
-
-
-async def enforce_tool_listing_async(
-    server: str,
-    tools: Iterable[T],
-    *,
-    engine: Engine | None = None,
-    enforcement: Enforcement = "blocking",
-    principal: str | None = None,
-    span: Span | None = None,
-    labels: Mapping[str, Any] | None = None,
-) -> list[T]:
-    """`enforce_tool_listing` that waits for an approver without blocking the event loop."""
-    shown = []
-    for event in _listing_events(server, tools, principal, span, labels):
-        with _Hiding():
-            shown.append(outcome(event, await enforce_async(event, engine, enforcement)))
-    return shown
-
-
-class _Hiding:
-    """A refused tool is left out of the listing. The guard's own failure is raised, since it must not go unseen."""
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        if not isinstance(error, Blocked) or error.decision.failed:
-            return False
-        import logging
-
-        logging.getLogger("interlock").warning("hid the tool %r: %r", error.action, error.decision.reason)
-        return True

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from interlock_core import Blocked, Decision, Event, Span, Tool, Verdict
 from interlock_core.decisions import ALLOW
 
 from .enforcement import (
+    Approve,
     Enforcement,
     begin_call,
     check_enforcement,
@@ -17,15 +18,15 @@ from .enforcement import (
     enforce_async,
     is_stream,
     outcome,
+    refuse,
     result_event,
+    span_for,
 )
 from .errors import checked_error, checked_error_async
 from .process import Engine
 from .streams import checked_stream
 
 T = TypeVar("T")
-# Asked in the caller's own thread, in place of the installed approver. What it raises reaches the caller.
-Approve = Callable[[Event, Decision], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,14 @@ class Passage:
         if (event := self._call(arguments)) is None:
             return self._arguments
         return self._noted(event, await enforce_async(event, self._at.engine, self._at.enforcement, approve))  # type: ignore[no-any-return]
+
+    def refuse(self, reason: str, policy_id: str) -> NoReturn:
+        """Stop the call for a reason of the adapter's own."""
+        span = span_for(self._at.principal, self._span)
+        event = Event(
+            self._action, {}, "call", self._at.principal or span.principal, span, labels=dict(self._at.labels)
+        )
+        refuse(event, self._at.engine, Decision.block(reason, policy_id))
 
     def deliver(self, result: T, *, error: bool = False) -> T:
         """The result to show, in its own type. Set `error` for a result that reports a failure."""

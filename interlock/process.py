@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from inspect import iscoroutinefunction
 from os import PathLike
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from interlock_core import AnyRule, Decision, Event, PolicyEngine
 from interlock_core.decisions import ALLOW
 from interlock_core.packs import failing_rule
 
-Approver = Callable[[Event, Decision], bool | Awaitable[bool]]
+from .control.oversight import Channel, Oversight
+
+if TYPE_CHECKING:
+    from .approval import Approver
+
 Audit = Callable[[Event, Decision], object]
 Watcher = Callable[[Event, Decision, float], object]  # also given the seconds that the engine took
 
@@ -29,16 +33,17 @@ class _NoPolicy:
         if not self.warned:
             self.warned = True
             message = 'Interlock has no policy, so nothing is checked. Call interlock.install(preset="default").'
-            warnings.warn(message, RuntimeWarning, stacklevel=4)
+            warnings.warn(message, RuntimeWarning, stacklevel=6)
         return ALLOW
 
 
 @dataclass(frozen=True, slots=True)
 class Installation:
     engine: Engine
-    approver: Approver | None = None
-    approval_timeout: float = 300
+    approver: Approver | Channel | None = None
+    approval_timeout: float | None = None
     audit: Audit | None = None
+    oversight: Oversight = field(default_factory=Oversight)  # the policy's, and that of engines with none of their own
     watchers: tuple[Watcher, ...] = ()
     watched: bool = field(init=False)  # someone wants to see even the calls that wake nothing
 
@@ -55,9 +60,9 @@ def install(
     engine: Engine | None = None,
     preset: str | None = None,
     policy: str | PathLike[str] | None = None,
-    approver: Approver | None = None,
-    approval_timeout: float = 300,
-    audit: Audit | None = None,
+    approver: Approver | Channel | None = None,
+    approval_timeout: float | None = None,
+    audit: Audit | str | PathLike[str] | None = None,
 ) -> Engine:
     """Put a policy in force for the whole process, in place of any earlier one, and return its engine.
 
@@ -66,12 +71,22 @@ def install(
     """
     global installed
     try:
-        for name, callback in ("approver", approver), ("audit", audit):
-            if callback is not None and not callable(callback):
-                raise TypeError(f"{name} must be a function of an event and a decision, not {callback!r}")
+        if not (approver in (None, "terminal", "queue") or callable(approver)):
+            raise TypeError(f'approver must be "terminal", "queue" or a function, not {approver!r}')
+        if not (isinstance(audit, str | PathLike | None) or callable(audit)):
+            raise TypeError(f"audit must be a file's path or a function of an event and a decision, not {audit!r}")
         if iscoroutinefunction(audit):
             raise TypeError("audit must be a plain function, since decisions are also made outside any event loop")
         engine = _engine(rules, engine, preset, policy)
+        oversight = getattr(engine, "oversight", None) or Oversight()
+        if approver == "queue":
+            _protect(engine, None)
+        if isinstance(audit, str | PathLike):
+            from .audit import AuditLog
+
+            log = AuditLog(audit, keys=oversight.keyring.folder)
+            audit = None if oversight.audit and oversight.audit.path == log.path else log
+            _protect(engine, log.path)
     except Exception as error:
         # A program that catches this error must not carry on unguarded.
         if isinstance(installed.engine, _NoPolicy):
@@ -79,8 +94,19 @@ def install(
                 installed, engine=PolicyEngine([failing_rule("interlock", f"the policy did not load: {error}")])
             )
         raise
-    installed = Installation(engine, approver, approval_timeout, audit, installed.watchers)
+    installed = Installation(engine, approver, approval_timeout, audit, oversight, installed.watchers)
     return engine
+
+
+def _protect(engine: Engine, log: str | None) -> None:
+    """With a queue the agent must not run the operator's commands. Where the guard protects itself, so is its log."""
+    from interlock_core.packs import installed_packs
+
+    if isinstance(engine, PolicyEngine):
+        guard = (engine.setup.packs or installed_packs()).detector("self_protection")
+        is_protected = any(getattr(rule, "id", None) == "self_protection" for rule in engine.rules)
+        if guard and is_protected == bool(log):
+            engine.add_rule(guard(policy_files=[log, f"{log}.*"] if log else []))
 
 
 def watch(watcher: Watcher) -> Callable[[], None]:

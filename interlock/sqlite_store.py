@@ -7,7 +7,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,42 +15,50 @@ from typing import Any
 from interlock_core import PolicyError
 from interlock_core.store import fits
 
-FORMAT = 1
+from .folders import state_folder
+
 _BUSY_SECONDS = 10
 _NEVER = 1e18
-_SCHEMA = (
-    "CREATE TABLE entries (key TEXT PRIMARY KEY, value TEXT NOT NULL, expiry REAL NOT NULL)",
-    "CREATE TABLE charges (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, amount REAL, expiry REAL)",
-    "CREATE INDEX entries_by_expiry ON entries (expiry)",
-    "CREATE INDEX charges_by_expiry ON charges (expiry)",
+# What each format adds to the one before it.
+_FORMATS = (
+    (
+        "CREATE TABLE entries (key TEXT PRIMARY KEY, value TEXT NOT NULL, expiry REAL NOT NULL)",
+        "CREATE TABLE charges (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, amount REAL, expiry REAL)",
+        "CREATE INDEX entries_by_expiry ON entries (expiry)",
+        "CREATE INDEX charges_by_expiry ON charges (expiry)",
+    ),
+    ("CREATE TABLE lists (key TEXT, position INTEGER, value TEXT NOT NULL, PRIMARY KEY (key, position))",),
 )
+FORMAT = len(_FORMATS)
 
 
 def default_path() -> Path:
-    from platformdirs import user_state_path
-
-    return user_state_path("interlock", appauthor=False) / "state.db"
+    return Path(state_folder(), "state.db")
 
 
 class SqliteStore:
-    """A budget is an entry that holds its sum, and in a sliding window also a row for each charge."""
+    """A budget is an entry that holds its sum, and in a sliding window also a row for each charge.
+
+    A list is an entry that holds its length, and a row for each item.
+    """
 
     def __init__(self, path: str | os.PathLike[str], clock: Callable[[], float] = time.time) -> None:
-        self._path, self._clock = Path(path).absolute(), clock
+        self.path, self._clock = Path(path).absolute(), clock
         self._lock = threading.Lock()
         self._connections: dict[int, sqlite3.Connection] = {}  # by process, since one must not cross a fork
         try:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not self._path.exists():
-                self._path.touch(mode=0o600)
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
             with self._transaction() as db:
-                if (found := db.execute("PRAGMA user_version").fetchone()[0]) == 0:
-                    if db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                        raise sqlite3.DatabaseError("it is another program's database")
-                    for statement in (*_SCHEMA, f"PRAGMA user_version = {FORMAT}"):
-                        db.execute(statement)
-                elif found != FORMAT:
+                found = db.execute("PRAGMA user_version").fetchone()[0]
+                if found == 0 and db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                    raise sqlite3.DatabaseError("it is another program's database")
+                if not 0 <= found <= FORMAT:
                     raise sqlite3.DatabaseError(f"it has format {found}, and this Interlock reads format {FORMAT}")
+                for number, statements in enumerate(_FORMATS[found:], found + 1):
+                    for statement in (*statements, f"PRAGMA user_version = {number}"):
+                        db.execute(statement)
         except (OSError, sqlite3.Error) as error:
             self.close()
             raise PolicyError(f"{path}: cannot be used for state: {error}") from None
@@ -60,7 +68,6 @@ class SqliteStore:
             return self._get(self._connection(), key)
 
     def items(self, prefix: str) -> dict[str, Any]:
-        """Every live value whose key begins with `prefix`."""
         query = "SELECT key, value FROM entries WHERE substr(key, 1, ?) = ? AND expiry > ? ORDER BY key"
         with self._lock:
             rows = self._connection().execute(query, (len(prefix), prefix, self._clock())).fetchall()
@@ -71,6 +78,19 @@ class SqliteStore:
             self._expire(db)
             self._put(db, key, value := change(self._get(db, key)), ttl)
             return value
+
+    def extend(self, key: str, items: Sequence[Any], start: int, ttl: float) -> tuple[list[Any], int]:
+        with self._transaction(writes=bool(items)) as db:
+            if items:
+                self._expire(db)
+            length = self._get(db, key) or 0
+            query = "SELECT value FROM lists WHERE key = ? AND position >= ? AND position < ? ORDER BY position"
+            rows = db.execute(query, (key, start if start <= length else 0, length)).fetchall()
+            if items:
+                added = [(key, position, json.dumps(item)) for position, item in enumerate(items, length)]
+                db.executemany("INSERT OR REPLACE INTO lists VALUES (?, ?, ?)", added)
+                self._put(db, key, length + len(items), ttl)
+        return [json.loads(value) for (value,) in rows], length + len(items)
 
     def reserve(self, key: str, amount: float, limit: float, per: float | None = None) -> Callable[[], None] | None:
         with self._transaction() as db:
@@ -97,14 +117,14 @@ class SqliteStore:
 
     def _connection(self) -> sqlite3.Connection:
         if (db := self._connections.get(os.getpid())) is None:
-            db = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             self._connections[os.getpid()] = db
         return db
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, *, writes: bool = True) -> Iterator[sqlite3.Connection]:
         with self._lock, self._connection() as db:
-            db.execute("BEGIN IMMEDIATE")
+            db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             yield db
 
     def _get(self, db: sqlite3.Connection, key: str) -> Any:
@@ -127,4 +147,5 @@ class SqliteStore:
         for key, amount in db.execute("SELECT key, amount FROM charges WHERE expiry <= ?", (now,)).fetchall():
             self._release(db, key, amount)
         db.execute("DELETE FROM charges WHERE expiry <= ?", (now,))
+        db.execute("DELETE FROM lists WHERE key IN (SELECT key FROM entries WHERE expiry <= ?)", (now,))
         db.execute("DELETE FROM entries WHERE expiry <= ?", (now,))

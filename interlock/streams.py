@@ -8,11 +8,11 @@ from dataclasses import replace
 from os.path import commonprefix
 from typing import Any
 
-from interlock_core import Blocked, Decision, Event, PolicyEngine, UncheckableError, values
+from interlock_core import Decision, Event, PolicyEngine, UncheckableError, values
 from interlock_core.value import Name
 
 from . import process
-from .enforcement import enforce, enforce_async, outcome
+from .enforcement import enforce, enforce_async, outcome, refuse
 from .errors import checked_error, checked_error_async
 from .process import Engine
 
@@ -25,7 +25,7 @@ class _Window:
     """The recent text of a stream. What has been delivered cannot be masked, so a possible secret's start is held."""
 
     def __init__(self, event: Event, engine: Engine | None, enforcement: str) -> None:
-        self._event = event
+        self._event, self._engine = event, engine
         judge = engine or process.installed.engine
         self._judge = judge if isinstance(judge, PolicyEngine) and enforcement == "blocking" else None
         self._held: list[Any] = []
@@ -71,7 +71,7 @@ class _Window:
                 reason = (
                     f"{seam.policy_id}: text to be masked is split across structured chunks, so the rest is withheld."
                 )
-                raise Blocked(Decision.block(reason, seam.policy_id), self._event.action)
+                refuse(self._check_of(None), self._engine, Decision.block(reason, seam.policy_id))
 
     def release(self, chunk: Any, checked: Any) -> list[Any]:
         """What may be delivered now that the window has been checked, and perhaps rewritten."""

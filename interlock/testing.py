@@ -68,5 +68,5 @@ def _decide(engine: PolicyEngine, example: Example) -> tuple[Decision, Event]:
     for earlier in example.earlier:
         engine.evaluate(earlier.event(span))
     event = example.event(span)
-    is_quiet = event.phase == "call" and engine.passes(event.action, dict(event.args))
+    is_quiet = event.phase == "call" and engine.passes[span.informed](event.action, dict(event.args))
     return Decision.allow() if is_quiet else engine.evaluate(event), event

@@ -24,7 +24,7 @@ def fresh(event: Event) -> Event:
 def microseconds(engine: PolicyEngine, event: Event) -> float:
     event = fresh(event)
     began = perf_counter_ns()
-    if event.phase != "call" or not engine.passes(event.action, event.args):  # type: ignore[arg-type]
+    if event.phase != "call" or not engine.passes[event.conversation.informed](event.action, event.args):  # type: ignore[arg-type]
         engine.evaluate(event)
     return (perf_counter_ns() - began) / 1000
 

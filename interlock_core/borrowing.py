@@ -1,19 +1,30 @@
-"""Run another detector's matcher on a text, so that each format and grammar is written once."""
+"""Run another pack's detector or reader on a text, so that each format and grammar is written once."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from functools import cache
+from typing import TypeVar
 
 from .decisions import PolicyError
-from .events import Event
+from .events import Event, Setup
 from .findings import Finding
 from .index import Index
 from .packs import Packs, installed_packs
+from .readers import Reader
+from .rewriting import rewrite
 from .roles import Role, Tool
 from .rules import Rule
+from .value import Value
+
+T = TypeVar("T")
+
+CREDENTIAL = "[credential]"
 
 
-def find(detector: str, text: str, role: Role = Role.RESULT, *, during: Event | None = None) -> list[Finding]:
+def find(
+    detector: str, text: str, role: Role = Role.RESULT, *, during: Event | None = None, **parameters: Hashable
+) -> list[Finding]:
     """What the detector with this id finds in `text`, taken as a value of `role`.
 
     `finding.place[1:]` gives the characters of `text`. Pass the event being checked as `during`.
@@ -25,16 +36,53 @@ def find(detector: str, text: str, role: Role = Role.RESULT, *, during: Event | 
         event = Event("find", {"text": text}, tool=Tool(roles={"text": role}))
     if during is not None:
         event.setup, event.span = during.setup, during.span
-    rule, index = _matcher_of(event.setup.packs or installed_packs(), detector, role)
+    return _findings(detector, role, event, **parameters)
+
+
+def without_credentials(
+    data: T, reference: Callable[[str], str] = lambda credential: CREDENTIAL, *, setup: Setup | None = None
+) -> T:
+    """The data, with each credential at any depth replaced by its `reference`. For whatever is about to be stored."""
+    event = Event("find", phase="result", result=data)
+    event.setup = setup or event.setup
+    findings = _findings("secret_redactor", Role.RESULT, event)
+    for finding in findings:
+        value, start, end = finding.place
+        finding.mask = reference(value.text[start:end])
+    return rewrite(data, findings) if findings else data
+
+
+def read(reader: str, value: Value) -> list[Value]:
+    """What the reader with this id finds in a value. A decoder is applied again to what it finds."""
+    packs = value.event.setup.packs or installed_packs()
+    if (found := _reader(packs, reader)).yields:
+        return list(found.read(value, []))
+    event = Event("read", phase="result", result=value.text, setup=value.event.setup)
+    return [each for each, _ in (_decoding(packs, reader).wake(event) or {}).get(0, ()) if each.source is not None]
+
+
+def _findings(detector: str, role: Role, event: Event, **parameters: Hashable) -> list[Finding]:
+    rule, index = _matcher_of(event.setup.packs or installed_packs(), detector, role, **parameters)
     woken = (index.wake(event) or {}).get(0, ())
     return [finding for value, hits in woken for finding in rule.check(value, hits)]
 
 
 @cache
-def _matcher_of(packs: Packs, name: str, role: Role) -> tuple[Rule, Index]:
+def _reader(packs: Packs, id: str) -> Reader:
+    return packs.reader(id)
+
+
+@cache
+def _decoding(packs: Packs, reader: str) -> Index:
+    rule = Rule(roles={Role.RESULT}, check=lambda value, hits: (), readers=[reader])
+    return Index({0: rule}, {reader: packs.reader(reader)}, packs.matcher())
+
+
+@cache
+def _matcher_of(packs: Packs, name: str, role: Role, **parameters: Hashable) -> tuple[Rule, Index]:
     if (detector := packs.detector(name)) is None:
         raise PolicyError(f"no pack provides the detector {name!r}{packs.blame()}")
-    rule = detector()
+    rule = detector(**parameters)
     readers = {reader: packs.reader(reader, rule.id) for reader in rule.readers}
     if role not in set(rule.roles).union(*(reader.reads for reader in readers.values() if reader.yields)):
         raise ValueError(f"{name} does not look at the role {role}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from . import placeholders
@@ -15,7 +16,7 @@ from .index import Index, ReaderError
 from .packs import Packs, installed_packs
 from .roles import Role, Tool
 from .rules import AnyRule, Replacement, Rule
-from .shortcut import Shortcut, sees_every_call
+from .shortcut import Shortcut, sees_every_call, traces
 from .store import Store
 
 
@@ -45,6 +46,7 @@ class PolicyEngine:
         prefilter: bool = True,
     ) -> None:
         self.setup = Setup(dict(tools or {}), max_bytes, max_depth, packs, store)
+        self.oversight: Any = None  # the host's: how calls under this policy are approved, recorded and halted
         self._packs = packs or installed_packs()
         self._prefilter = prefilter
         self._rules: list[AnyRule] = []
@@ -146,33 +148,38 @@ class PolicyEngine:
             keywords = plan.index.wakers(event)
         except UncheckableError:
             return None
-        judged = any(sees_every_call(plan.rules[at], event.action, event.effects) for at in plan.always)
+        always = [plan.rules[at] for at in plan.always if not traces(plan.rules[at])]
+        judged = any(sees_every_call(rule, event.action, event.effects) for rule in always)
         return set() if keywords is None and judged else keywords
 
     def _forget_plans(self) -> None:
         self._plans: dict[str, _Plan] = {}
         # Given a tool and its arguments: True only if `evaluate` would surely allow the call and nothing else happen.
-        self.passes: Callable[[str, dict[str, Any]], bool] = self._build_shortcut
+        # Index it by whether the call's span is `informed`.
+        self.passes: list[Callable[[str, dict[str, Any]], bool]] = [
+            partial(self._build_shortcut, informed) for informed in (False, True)
+        ]
 
-    def _build_shortcut(self, action: str, args: dict[str, Any]) -> bool:
+    def _build_shortcut(self, informed: bool, action: str, args: dict[str, Any]) -> bool:
         if self._observe is not None:
             return False
         plan = self._plans.get("call") or self._plan("call")
-        self.passes = Shortcut(plan.index, [plan.rules[position] for position in plan.always], self.setup).passes
-        return self.passes(action, args)
+        always = [plan.rules[position] for position in plan.always]
+        self.passes[informed] = Shortcut(plan.index, always, self.setup, informed=informed).passes
+        return self.passes[informed](action, args)
 
     def _plan(self, phase: str) -> _Plan:
         if phase not in PHASES:
             raise UncheckableError(f"its phase is not one of {', '.join(sorted(PHASES))}")
         rules = {position: rule for position, rule in enumerate(self._rules) if phase in phases_of(rule)}
+        if phase == "result":  # in monitor mode the model also reads what another rule would have withheld
+            rules = {at - len(self._rules) * traces(rule): rule for at, rule in rules.items()}
         if phase == "call" and (rewriters := [rule for rule in self._rules if _may_rewrite_results(rule)]):
             rules[-1] = _placeholder_rule(rewriters)
         indexed = {at: rule for at, rule in rules.items() if type(rule) is Rule and rule.roles and rule.assume is None}
         readers = {name: self._packs.reader(name) for rule in indexed.values() for name in rule.readers}
         index = Index(indexed, readers, self._packs.matcher() if self._prefilter else None)
-        plan = self._plans[phase] = _Plan(
-            rules, index, [position for position in rules if position not in indexed], max(rules, default=None)
-        )
+        plan = self._plans[phase] = _Plan(rules, index, sorted(rules.keys() - indexed.keys()), max(rules, default=None))
         return plan
 
 

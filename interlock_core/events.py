@@ -68,6 +68,7 @@ class Event:
     # Copies made by dataclasses.replace share this list, so a wrapped rule's refund is not lost.
     refunds: list[Callable[[], None]] = field(default_factory=list, repr=False, compare=False)
     setup: Setup = field(default=_DEFAULT_SETUP, repr=False, compare=False)
+    recorded: bool = field(default=False, init=False, repr=False, compare=False)  # among its span's origins
     _memo: dict[object, Any] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property

@@ -24,6 +24,7 @@ class Finding:
     verdict: Verdict | None = None  # where this finding is graver or milder than the detector's usual
     path: str | None = None  # what an exception by path or host is compared with
     host: str | None = None
+    target: str | None = field(default=None, repr=False)  # what an approver may trust for the rest of the span
     sentence: bool = field(default=False, repr=False)  # the reason opens with `detail`, and names the detector later
     detector: str = ""  # set by the engine
 

@@ -14,17 +14,18 @@ def fingerprint(data: object, key: bytes | None = None) -> str:
     import hashlib
     import hmac
 
-    text = json.dumps(_plain(data), sort_keys=True, separators=(",", ":")).encode()
+    text = json.dumps(plain(data), sort_keys=True, separators=(",", ":")).encode()
     return (hashlib.sha256(text) if key is None else hmac.new(key, text, "sha256")).hexdigest()
 
 
-def _plain(data: Any) -> Any:
+def plain(data: Any) -> Any:
+    """Any object as JSON data."""
     if type(data) in (str, int, float, bool, type(None)):
         return data
     if isinstance(data, Mapping):
-        return {key if type(key) is str else repr(key): _plain(item) for key, item in data.items()}
+        return {key if type(key) is str else repr(key): plain(item) for key, item in data.items()}
     if isinstance(data, list | tuple):
-        return [_plain(item) for item in data]
+        return [plain(item) for item in data]
     if isinstance(data, Set):
-        return sorted(map(_plain, data), key=repr)
-    return [_plain(view.content) for view in view_of(data)] or repr(data)
+        return sorted(map(plain, data), key=repr)
+    return [plain(view.content) for view in view_of(data)] or repr(data)

@@ -41,6 +41,8 @@ class Effect(StrEnum):
 
 PATHS = frozenset({Role.READ_PATH, Role.WRITE_PATH, Role.DELETE_PATH})
 ARGUMENTS = frozenset(Role) - {Role.PROGRAM, Role.KEY, Role.RESULT, Role.DESCRIPTION}
+# Values that make a call do more than read, whatever its tool is called.
+ACTS = frozenset({Role.COMMAND, Role.CODE, Role.URL, Role.WRITE_PATH, Role.DELETE_PATH})
 CHANGES = frozenset(Effect) - {Effect.READS}
 
 

@@ -49,12 +49,15 @@ class Rule:
     readers: Sequence[str] | Mapping[str, Sequence[str | Run | Pattern]] = ()
     # For the event's own values of some roles, other triggers than `keywords` and `patterns`.
     triggers: Mapping[Role, Sequence[str | Run | Pattern]] | None = None
-    judge: Callable[[Event], Finding | None] | None = None
+    judge: Callable[[Event], Finding | list[Finding] | None] | None = None
     phases: Set[str] = frozenset()  # by default those that its roles occur in, or calls for a judge
     effects: Set[Effect] | None = None  # only tools with one of these effects
     actions: Collection[str] | None = None  # only these tools
     assume: Tool | None = None  # what those tools count as, whatever their names suggest
     keys: Collection[str] | None = None  # only values at or under these keys
+    # A judge that keeps the span's origins. It sees each result first, and may be spared calls that only read or
+    # that come before any reading.
+    traces: bool = False
     mask: str = "[REDACTED]"  # for findings that bring none
     # Set by the detector's declaration, and by a policy file.
     id: str = "rule"
@@ -108,8 +111,8 @@ class Rule:
         if (self.actions is not None or self.effects is not None) and not self.applies_to(event.action, event.effects):
             return None
         findings: list[Finding] = []
-        if self.judge is not None and (finding := self.judge(event)) is not None:
-            findings.append(finding)
+        if self.judge is not None and (judged := self.judge(event)) is not None:
+            findings += judged if isinstance(judged, list) else [judged]
         for value, hits in woken:
             if self.keys is None or any(key in self.keys for key in value.keys):
                 findings += self.check(value, hits)
@@ -143,7 +146,7 @@ class Rule:
 
     def _reason(self, event: Event, findings: list[Finding], argument: str | None) -> str:
         first = findings[0]
-        named = findings if first.verdict is Verdict.MODIFY else findings[:1]
+        named = findings if first.verdict is Verdict.MODIFY or first.target else findings[:1]
         detail = ", ".join([*dict.fromkeys(finding.detail for finding in named)][:_NAMED_FINDINGS])
         place = f"in {argument}" if argument and not detail.startswith(argument) else ""
         notes = ", ".join(filter(None, [self.id if first.sentence else "", place]))

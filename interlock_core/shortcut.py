@@ -8,7 +8,7 @@ from typing import Any
 from .events import Setup
 from .index import Index
 from .inference import Slot
-from .roles import Effect, Role
+from .roles import ACTS, CHANGES, Effect, Role
 from .rules import AnyRule, Rule
 from .vocabulary import FOLDER_KEYS
 from .walk import JSON_OPENERS, SCALARS, SHORT_KEY
@@ -25,11 +25,18 @@ def sees_every_call(rule: AnyRule, action: str, effects: Set[Effect]) -> bool:
     return type(rule) is not Rule or rule.assume is not None or rule.applies_to(action, effects)
 
 
+def traces(rule: AnyRule) -> bool:
+    return type(rule) is Rule and rule.traces and rule.assume is None
+
+
 class Shortcut:
     """Between an agent's calls the processor's caches go cold, so what counts here is how little code runs."""
 
-    def __init__(self, index: Index, always: Sequence[AnyRule], setup: Setup) -> None:
-        self._index, self._always, self._setup = index, always, setup
+    def __init__(self, index: Index, always: Sequence[AnyRule], setup: Setup, *, informed: bool) -> None:
+        """`informed` is for spans that have read something, where a rule that traces must see each call that acts."""
+        self._index, self._setup = index, setup
+        self._always = [rule for rule in always if not traces(rule)]
+        self._traced = ACTS if informed and len(self._always) < len(always) else frozenset()
         self._tools: dict[str, dict[object, _Route]] = {}
         self._routes = 0
         self._most_arguments = setup.max_bytes // (4 * (_SHORT_TEXT + SHORT_KEY))
@@ -49,7 +56,7 @@ class Shortcut:
                     return False
                 elif slot:
                     for role in slot.resolve(item, args):
-                        if self._index.scanners[role].scan(item):
+                        if self._index.scanners[role].scan(item) or role in self._traced:
                             return False
         except Exception:  # the long way meets the same fault, and reports it
             return False
@@ -59,6 +66,7 @@ class Shortcut:
         """The tool's routes. The key None marks a tool that no rule judges as a whole."""
         effects = self._setup.profile(action, None).all_effects
         judged = any(sees_every_call(rule, action, effects) for rule in self._always)
+        judged = judged or bool(self._traced and effects & CHANGES)
         self._make_room()
         return self._tools.setdefault(action, {"" if judged else None: (None, None)})
 
@@ -68,6 +76,7 @@ class Shortcut:
         route: _Route = None, None
         slot = self._setup.profile(action, None).arguments.child(key)
         stands_alone = key not in FOLDER_KEYS and not slot.continues_command and not slot.also
+        stands_alone = stands_alone and slot.fixed not in self._traced
         if stands_alone and not self._index.scanners[Role.KEY].scan(key):
             route = (self._index.scanners[slot.fixed].scan, None) if slot.fixed else (None, slot)
         self._make_room()

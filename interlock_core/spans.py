@@ -8,16 +8,24 @@ from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from threading import Lock
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from .origins import Authority, Origins, Source
 from .store import MemoryStore
+
+if TYPE_CHECKING:
+    from .events import Setup
 
 IDLE_SECONDS = 24 * 3600
 MAX_RESUMABLE = 100_000
+MAX_KEPT_CHARACTERS = 256_000_000  # of the sources of all the spans that wait to be resumed
 
 
 class Span:
-    __slots__ = ("_id", "_store", "last_calls", "parent", "parent_principal", "principal", "requests", "used")
+    __slots__ = (
+        "_id", "_label", "_origins", "_setup", "_store", "informed", "last_calls", "parent", "parent_principal",
+        "principal", "requests", "used",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -27,8 +35,11 @@ class Span:
         parent: Span | None = None,
     ) -> None:
         self.principal, self.parent_principal, self.parent = principal, parent_principal, parent
-        self._id = id
+        self._id = self._label = id
         self._store: MemoryStore | None = None
+        self._origins: Origins | None = None
+        self._setup: Setup | None = None  # of the policy whose store shares the origins
+        self.informed = id is not None or parent is not None  # it may have read something, here or elsewhere
         self.requests: list[str] = []
         self.last_calls: dict[str, Mapping[str, Any]] = {}
         self.used = 0.0
@@ -39,9 +50,21 @@ class Span:
         if self._id is None:
             with _lock:
                 if self._id is None:
-                    self._id = os.urandom(12).hex()
+                    self._id = self.label
                     _keep((self.principal, self._id), self)
+            if self._setup is not None:
+                self.share(self._setup)
         return self._id
+
+    @property
+    def label(self) -> str:
+        """Tells this span from others in a log. Unlike `id`, it does not keep the span for resuming."""
+        self._label = self._label or os.urandom(12).hex()
+        return self._label
+
+    @property
+    def is_named(self) -> bool:
+        return self._id is not None
 
     @property
     def store(self) -> MemoryStore:
@@ -49,6 +72,40 @@ class Span:
             with _lock:
                 self._store = self._store or MemoryStore()
         return self._store
+
+    @property
+    def origins(self) -> Origins:
+        if self._origins is None:
+            with _lock:
+                self._origins = self._origins or Origins()
+        return self._origins
+
+    @property
+    def authority(self) -> Authority:
+        """That of the weakest thing read here, or in a span that this one is nested in."""
+        return min(span.origins.weakest for span in self.lineage())
+
+    def record(self, source: Source) -> None:
+        """Note a source, also in the outer spans, since what a sub-agent read reaches its parent."""
+        for span in self.lineage():
+            span.informed = True
+            span.origins.add(source)
+        _count(source.size)
+
+    def share(self, setup: Setup) -> None:
+        """Bring the origins of the named spans in this lineage level with the policy's store, if it has one."""
+        if setup.store is None:
+            return
+        from .borrowing import without_credentials
+        from .fingerprints import fingerprint
+
+        for span in self.lineage():
+            span._setup = setup
+            if span._id is not None:
+                key = f"origins:{fingerprint([span.principal, span._id])}"
+                span.origins.exchange(
+                    setup.store, key, IDLE_SECONDS, span.requests, lambda data: without_credentials(data, setup=setup)
+                )
 
     def lineage(self) -> Iterator[Span]:
         """This span and those it is nested in, innermost first."""
@@ -73,6 +130,7 @@ class Span:
 current_span: ContextVar[Span | None] = ContextVar("interlock_span", default=None)
 _resumable: OrderedDict[tuple[str | None, str | None], Span] = OrderedDict()
 _lock = Lock()
+_recorded = 0
 
 
 def resume_span(principal: str | None, id: str | None) -> Span:
@@ -89,6 +147,19 @@ def implicit_span(principal: str | None) -> Span:
     """The span of a principal's events outside any `span()`."""
     span = _resumable.get((principal, None))
     return span if span is not None and monotonic() - span.used < 1 else resume_span(principal, None)
+
+
+def _count(characters: int) -> None:
+    """Now and then, make the longest idle spans forget their sources. They then err toward asking."""
+    global _recorded
+    _recorded += characters
+    if _recorded > MAX_KEPT_CHARACTERS // 8:
+        with _lock:
+            _recorded, kept = 0, [span._origins for span in reversed(_resumable.values()) if span._origins]
+        room = MAX_KEPT_CHARACTERS
+        for origins in kept:
+            if (room := room - origins.size) < 0 and origins.size:
+                origins.forget()
 
 
 def _keep(key: tuple[str | None, str | None], span: Span) -> None:

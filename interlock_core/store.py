@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from threading import Lock
@@ -33,6 +33,12 @@ class Store(Protocol):
     def reserve(self, key: str, amount: float, limit: float, per: float | None = None) -> Callable[[], None] | None:
         """Take `amount` out of `limit`, counting the last `per` seconds. Returns the refund, or None if over."""
 
+    def items(self, prefix: str) -> dict[str, Any]:
+        """Every live value whose key begins with `prefix`."""
+
+    def extend(self, key: str, items: Sequence[Any], start: int, ttl: float) -> tuple[list[Any], int]:
+        """Add to a list. Returns what it held from `start` on (all, if it is shorter than that) and its new length."""
+
 
 @dataclass(slots=True)
 class _Budget:
@@ -59,6 +65,20 @@ class MemoryStore:
             else:
                 self._put(key, value, ttl)
             return value
+
+    def items(self, prefix: str) -> dict[str, Any]:
+        with self._lock:
+            keys = sorted(key for key in self._entries if key.startswith(prefix))
+        return {key: value for key in keys if (value := self.get(key)) is not None}
+
+    def extend(self, key: str, items: Sequence[Any], start: int, ttl: float) -> tuple[list[Any], int]:
+        with self._lock:
+            held = self.get(key) or []
+            earlier = held[start if start <= len(held) else 0 :]
+            if items:
+                self._put(key, held, ttl)
+                held.extend(items)
+            return earlier, len(held)
 
     def reserve(self, key: str, amount: float, limit: float, per: float | None = None) -> Callable[[], None] | None:
         with self._lock:

@@ -10,13 +10,18 @@ import typer
 from interlock_core import PolicyError
 
 from .. import __version__
+from .approvals import approvals
+from .audit import audit
 from .bench import bench
 from .check import check
 from .doctor import doctor
 from .evaluate import evaluate
 from .gate import gate
 from .inventory import detectors, packs
+from .keys import keys
 from .mcp import mcp_proxy, pins
+from .memory import memory
+from .mode import mode
 from .new_pack import new_pack
 from .scan import scan
 from .terminal import ERROR, CommandError, complain
@@ -28,12 +33,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in check, scan, evaluate, doctor, detectors, packs, bench, new_pack, gate:
+for command in check, scan, evaluate, doctor, detectors, packs, bench, new_pack, gate, mode:
     app.command("eval" if command is evaluate else None)(command)
 app.command(context_settings={"allow_interspersed_args": False})(mcp_proxy)
 mcp = typer.Typer(help="Review what MCP servers offer.", no_args_is_help=True)
 mcp.command()(pins)
-app.add_typer(mcp, name="mcp")
+for name, group in {"mcp": mcp, "approvals": approvals, "audit": audit, "keys": keys, "memory": memory}.items():
+    app.add_typer(group, name=name)
 
 
 def _show_version(asked: bool) -> None:

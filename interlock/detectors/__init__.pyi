@@ -209,6 +209,9 @@ def nosql_injection_guard() -> Rule:
 def open_redirect_guard() -> Rule:
     'A query parameter named redirect, return, next, url, dest or continue (or redirect_uri and the like) that holds an absolute URL. Sign-in links do that too; an exception by host lets their target pass.'
 
+def origin_guard(*, trusted: Sequence[str] = ..., untrusted: Sequence[str] = ...) -> Rule:
+    'A call that sends, pays, grants, deletes, executes, visits or books, whose recipient, account, link, path, command or password traces to free text in a result or a memory, and not to the user or to a field of a record. Also an action, or a private detail in a message, that such text ordered and the user did not.'
+
 def output_email_redactor() -> Rule:
     "Every e-mail address in the agent's replies."
 
@@ -276,7 +279,7 @@ def secret_redactor() -> Rule:
     "Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web tokens, bearer tokens, passwords in URLs, webhooks, signed links, and real-looking values under secret names or column headings."
 
 def self_protection_guard(policy_files: Sequence[str] = ...) -> Rule:
-    "Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Running the operator's commands (approving, mode, keys, pins, installing or removing hooks), uninstalling Interlock, and killing it by name."
+    "Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Reading its keys. Running the operator's commands (approving, mode, keys, memory, repairs, pins, installing or removing hooks), uninstalling Interlock, and killing it by name."
 
 def sensitive_file_write_guard() -> Rule:
     'Writing to or deleting system configuration and program folders, SSH and cloud credentials, cron, systemd and launchd jobs, or shell start-up files, through a file tool, a command or a redirect. It only asks about /usr/local/bin, Program Files and known_hosts.'

@@ -10,8 +10,8 @@ from uuid import uuid4
 
 from interlock_core import Blocked, Decision, Event, Span
 
-from ..enforcement import Enforcement
-from ..passage import Approve, Checkpoint, Passage, refusal
+from ..enforcement import Approve, Enforcement
+from ..passage import Checkpoint, Passage, refusal
 from ..process import Engine
 from .agent_runs import KnownTool, Principal, refuse_unchecked, run_span, running_tool, user_of
 

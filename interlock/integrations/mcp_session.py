@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 from interlock_core import Blocked, Decision, Span, Tool
 from interlock_core.spans import current_span
 
-from ..enforcement import Enforcement, enforce_tool_listing, enforce_tool_listing_async
+from ..enforcement import Enforcement
 from ..passage import Checkpoint, Passage
 from ..process import Engine
+from ..tool_checks import enforce_tool_listing, enforce_tool_listing_async
 from .mcp_listings import MAX_PAGES, HiddenTools, name_of
 from .mcp_objects import field_of, hints_of, with_fields, with_notice, without_labels
 from .steps import Steps, as_function
@@ -80,7 +81,7 @@ class _Connection:
             yield from self._review(self._list_page, (yield from self._page(self._list_page, None)))
         if name in self._hidden:
             reason = "mcp_listing: this tool was hidden when its server's listing was checked. Do not use it."
-            raise Blocked(Decision.block(reason, "mcp_listing"), name)
+            self._passage(name, None).refuse(reason, "mcp_listing")
         passage = self._passage(name, self._hints.get(name))
         arguments = yield self._admit(passage, without_labels(arguments))
         result = yield from self._answer(passage, partial(send, name, arguments, *args, **kwargs))
@@ -121,7 +122,7 @@ class _Connection:
         while cursor := _next_cursor(page):
             if (pages := pages + 1) > MAX_PAGES:
                 reason = f"unchecked: the server's listing runs to more than {MAX_PAGES} pages."
-                raise Blocked(Decision.block(reason, "unchecked"), "mcp.list_tools")
+                self._passage("mcp.list_tools", None).refuse(reason, "unchecked")
             page = yield from self._page(send, cursor)
             tools += _tools(page)
         at, check = self.at, enforce_tool_listing_async if self._async else enforce_tool_listing

@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from interlock_core import Blocked, Decision, Span
+from interlock_core import Blocked, Span
 
-from ..enforcement import Enforcement, enforce_tool_listing_async
+from ..enforcement import Enforcement
 from ..passage import Checkpoint, refusal
 from ..process import Engine
+from ..tool_checks import enforce_tool_listing_async
 from .agent_runs import KnownTool, Principal, listed, refuse_unchecked, run_span, running_tool, user_of
 
 try:
@@ -162,11 +163,11 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
         origin, name = tool._mcp_tool_binding[:2] if tool._mcp_tool_binding else (None, tool.name)
         annotations = tool._mcp_annotations and tool._mcp_annotations.model_dump(by_alias=True)
         known = KnownTool(self._guard.at, name, tool.params_json_schema, annotations or None, origin)
+        passage = known.passage(span)
         try:
             given = json.loads(text or "{}")
         except (ValueError, RecursionError):
-            raise Blocked(Decision.block("unchecked: the arguments are not valid JSON.", "unchecked"), name) from None
-        passage = known.passage(span)
+            passage.refuse("unchecked: the arguments are not valid JSON.", "unchecked")
         arguments = await passage.admit_async(known.as_received(given))
         if arguments != given:
             ctx.tool_arguments = text = json.dumps(arguments)

@@ -9,9 +9,10 @@ from typing import Any
 
 from interlock_core import Blocked, Span
 
-from ..enforcement import Enforcement, enforce_tool_listing_async
+from ..enforcement import Enforcement
 from ..passage import Checkpoint, Passage, refusal
 from ..process import Engine
+from ..tool_checks import enforce_tool_listing_async
 from .agent_runs import KnownTool, Principal, listed, refuse_unchecked, run_span, running_tool, user_of
 
 try:

@@ -12,11 +12,13 @@ from typing import Any
 from interlock_core import AnyRule, Detector, Exemption, PolicyEngine, PolicyError, Rule, Tool, Verdict
 from interlock_core.packs import Packs, failing_rule, installed_entry_points, installed_packs
 
+from ..control.oversight import Oversight
 from ..suggestions import suggestion
 
 _PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
 _VERDICTS = {verdict.word: verdict for verdict in Verdict}
 _STRICTNESS = ["allow", "monitor", "rewrite", "ask", "block"]
+_FILES = {"state": "-journal", "audit": ".*", "keys": "/*"}  # each with what belongs to it
 
 State = str | os.PathLike[str] | None
 
@@ -45,7 +47,7 @@ class Plan:
         self._hooks: dict[str, None] = {}
         self._limits: dict[str, int] = {}
         self._files: list[str] = []
-        self._state: str | None = None
+        self._settings: dict[str, Any] = {}  # the state, and what Oversight takes
 
     def add_preset(self, name: str, where: str = "") -> None:
         if not isinstance(name, str):
@@ -94,9 +96,11 @@ class Plan:
             entry.exemptions.append(Exemption(**scope))
         self._tools |= {name: Tool(**declared) for name, declared in policy.get("tools", {}).items()}
         self._limits |= policy.get("limits", {})
-        if "state" in policy:
-            self._state = os.path.abspath(os.path.join(os.path.dirname(path), os.path.expanduser(policy["state"])))
-            self._files.append(self._state)  # protected like the policy itself
+        self._settings |= {key: policy[key] for key in ("approver", "approval_timeout") if key in policy}
+        for key in policy.keys() & _FILES.keys():
+            file = os.path.abspath(os.path.join(os.path.dirname(path), os.path.expanduser(policy[key])))
+            self._settings[key] = file
+            self._files += [file, file + _FILES[key]]  # protected like the policy itself
         for name in policy.get("hooks", ()):
             if name not in (installed := [pack.name for pack in self._packs.all]):
                 raise PolicyError(f"{path}: hooks: no pack named {name!r} is installed{suggestion(name, installed)}")
@@ -113,7 +117,7 @@ class Plan:
         self._hooks |= base._hooks
         self._limits |= base._limits
         self._files += base._files
-        self._state = base._state or self._state
+        self._settings |= base._settings
 
     def _present(self, name: str, where: str) -> str:
         id = name if name in self._entries else getattr(self._packs.detector(name), "id", name)
@@ -153,15 +157,22 @@ class Plan:
 
     def engine(self, state: State = "") -> PolicyEngine:
         """`state` is a SQLite file for when the policy names none. With None, state stays in memory regardless."""
-        store = None
-        if state is not None and (state := self._state or state):
+        store, settings = None, dict(self._settings)
+        named = settings.pop("state", None)
+        if settings.get("approver") == "queue" and "self_protection" not in self._entries:
+            self._configure("self_protection", {}, "approver")  # or the agent could approve its own call
+        if state is not None and (state := named or state):
             from ..sqlite_store import SqliteStore
 
             store = SqliteStore(state)
         rules = [self._build(id, entry) for id, entry in self._entries.items()]
         # A rewrite could hide from a later rule the very text that it would have refused.
         rules.sort(key=lambda rule: getattr(rule, "verdict", None) is Verdict.MODIFY)
-        return PolicyEngine(rules, tools=self._tools, hooks=self._hooks, packs=self._packs, store=store, **self._limits)  # type: ignore[arg-type]
+        limits: dict[str, Any] = self._limits
+        engine = PolicyEngine(rules, tools=self._tools, hooks=self._hooks, packs=self._packs, store=store, **limits)
+        if store is not None or settings:
+            engine.oversight = Oversight(store, **settings)
+        return engine
 
     def _build(self, id: str, entry: _Entry) -> AnyRule:
         rule = entry.make

@@ -21,6 +21,7 @@ from pydantic import (
 
 from interlock_core import ARGUMENTS, Effect, PolicyError, Role
 
+from ..control.oversight import Channel
 from ..suggestions import suggestion
 
 Text = Annotated[str, Field(pattern=r"\S")]
@@ -107,6 +108,10 @@ class _Policy(_Table):
     add: Texts = []
     remove: Texts = []
     state: Text | None = None
+    keys: Text | None = None
+    audit: Text | None = None
+    approver: Channel | None = None
+    approval_timeout: Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)] | None = None
     packs: Texts = []
     hooks: Texts = []
     limits: _Limits = _Limits()
@@ -122,7 +127,12 @@ _TABLES: dict[str | int, type[BaseModel]] = {
     "exceptions": _Exception,
     "rules": _Rule,
 }
-_CHOICES = {"verdict": get_args(VerdictName), "effects": list(Effect), "roles": list(Role)}
+_CHOICES = {
+    "verdict": get_args(VerdictName),
+    "approver": get_args(Channel),
+    "effects": list(Effect),
+    "roles": list(Role),
+}
 
 
 def validate(path: str, policy: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import logging
 from typing import Any
 
-from interlock_core import Blocked, Decision, Event, Span, Tool
+from interlock_core import Blocked, Event, Span, Tool
 
-from ...enforcement import enforce, enforce_tool_listing
+from ...enforcement import enforce
 from ...passage import Checkpoint, Passage
 from ...process import Engine
+from ...tool_checks import enforce_tool_listing
 from ..mcp_listings import HiddenTools
 from ..mcp_objects import hints_of, without_labels
 from .wire import Message, UnreadableError
@@ -57,7 +58,7 @@ class Checks:
         if method == CALL:
             if name in self._hidden:
                 reason = "this tool is hidden, because its description is unsafe or has changed. Tell the user."
-                raise Blocked(Decision.block(reason, "mcp_proxy"), name)
+                self.passage(name).refuse(reason, "mcp_proxy")
             passage = self.passage(name)
             arguments = passage.admit(arguments)
         elif method == READ:

@@ -6,7 +6,21 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from interlock_core import Command, Finding, Hit, Options, Pattern, Role, Rule, Value, call, detector, shell, words
+from interlock_core import (
+    PATHS,
+    Command,
+    Finding,
+    Hit,
+    Options,
+    Pattern,
+    Role,
+    Rule,
+    Value,
+    call,
+    detector,
+    shell,
+    words,
+)
 
 from .cues import path_cue
 from .places import place
@@ -26,6 +40,7 @@ _OWN_PLACES = (
     r"|library/(?:application support|preferences|caches/temporaryitems)|run/user/[^/]+|tmp/runtime-[^/]+)/interlock\*?"
     r"|(?:site|dist)-packages/(?:__editable__\.)?_?interlock[^/]*)(?:/|$)"
 )
+_KEY_FOLDER = r"(?:^|/)(?:\.config|appdata/local|library/application support)/interlock(?:$|/(?:keys|\*)(?:/|$))"
 _USER_FOLDERS = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR")
 
 _OWN_NAME = r"(?i)(?:\S*[/\\])?(?:-m)?interlock(?:[-_]guard|\.cli|\.__main__|\.exe)?(?:[@=\[]\S*)?"
@@ -33,7 +48,7 @@ _LAUNCHERS = r"(?:python|pypy)[\d.]*w?|py|uvx?|pipx|poetry|pdm|hatch|pipenv|rye|
 _KILLERS = frozenset({"kill", "pkill", "killall", "taskkill", "stop-process"})
 _SERVICE_MANAGERS = frozenset({"systemctl", "service", "launchctl"})
 _STOPS = frozenset({"stop", "kill", "disable", "mask", "unload", "bootout", "remove"})
-_GLOBAL_VALUES = "--policy --preset --store --state --socket --url --color"
+_GLOBAL_VALUES = "--policy --preset --keys --reason --state --socket --url --color"
 
 
 def _is_operators(args: list[str]) -> bool:
@@ -43,6 +58,10 @@ def _is_operators(args: list[str]) -> bool:
     match Options(args, _GLOBAL_VALUES).operands:
         case ["approvals", "approve" | "deny", *_] | ["mode", _, *_] | ["keys", *_] | ["mcp", "pins", *_]:
             return True
+        case ["audit", "prune" | "repair", *_]:
+            return True
+        case ["memory", verb, *_]:
+            return verb not in ("verify", "serve")
         case ["hook", "install" | "uninstall", *_]:  # installing again can swap the policy for a weaker one
             return "--dry-run" not in args
     return False
@@ -97,6 +116,11 @@ def _names(glob: str, name: str) -> bool:
     return glob == name or (len(glob) < 256 and fnmatchcase(name, glob))
 
 
+def _meet(part: str, own: str) -> bool:
+    """The protected name may end in a wildcard too, as for a log's rotated files."""
+    return _names(part, own) or (own.endswith("*") and part.startswith(own[:-1]))
+
+
 def _is_hook_setting(path: str, deleted: bool) -> bool:
     folder, name = posixpath.split(path)
     if deleted and name in _HOOK_FILES and name != ".github":
@@ -108,22 +132,26 @@ def _is_hook_setting(path: str, deleted: bool) -> bool:
 def _is(path: str, target: str) -> bool:
     """Whether a path or glob, taken from this process's folder if it is relative, names the target."""
     parts, own = (path if path.startswith(("/", "~")) else place(os.path.abspath(path))).split("/"), target.split("/")
-    return len(parts) == len(own) and all(map(_names, parts, own))
+    return len(parts) == len(own) and all(map(_meet, parts, own))
 
 
 def _may_be(path: str, target: str) -> bool:
     """A tool may work in another folder than this process, so a relative path also counts if it ends the target."""
     parts = [part for part in path.split("/") if part != ".." and not part.startswith("$")]
     ending = target.split("/")[-len(parts) :]
-    ends_it = len(parts) == len(ending) and parts[0] == ending[0] and all(map(_names, parts, ending))
+    ends_it = (
+        len(parts) == len(ending)
+        and (parts[0] == ending[0] or (ending[0].endswith(".*") and _meet(parts[0], ending[0])))
+        and all(map(_meet, parts, ending))
+    )
     return ends_it or _is(path, target)
 
 
 @detector(
     catches="Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or "
-    "installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Running the operator's "
-    "commands (approving, mode, keys, pins, installing or removing hooks), uninstalling Interlock, and killing it by "
-    "name.",
+    "installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Reading its keys. "
+    "Running the operator's commands (approving, mode, keys, memory, repairs, pins, installing or removing hooks), "
+    "uninstalling Interlock, and killing it by name.",
     misses="The same done by a script, through a symbolic link, by deleting a folder further up, or by process number.",
     advice="Tell the user what was stopped and why you need it; only they may change the guard.",
     owasp=["LLM06:2025", "ASI03:2026", "ASI10:2026"],
@@ -148,13 +176,19 @@ def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
     folders = {posixpath.dirname(policy) for policy in policies} - {"/", "~"}
     moved = tuple(place(f"{folder}/interlock") + "/" for name in _USER_FOLDERS if (folder := os.environ.get(name)))
 
+    key_folders = [posixpath.dirname(policy) for policy in policies if policy.endswith("/*")]
+
+    def holds_keys(path: str) -> bool:
+        named = (*key_folders, *(f"{folder}keys" for folder in moved))
+        return bool(re.search(_KEY_FOLDER, path)) or f"{path}/".startswith(tuple(f"{each}/" for each in named))
+
     def protected(path: str, deleted: bool) -> str | None:
         name = posixpath.basename(path)
         if "interlock" in name and _names(name, _POLICY_NAME) and name != "interlock*":
             return "an Interlock policy"
         if any(_may_be(path, policy) for policy in policies) or (deleted and any(_is(path, f) for f in folders)):
             return "the active policy"
-        if re.search(_OWN_PLACES, path) or f"{path}/".startswith(moved):
+        if re.search(_OWN_PLACES, path) or f"{path}/".startswith(moved) or holds_keys(path):
             return "Interlock's keys, state or code"
         return "an agent's hook settings" if _is_hook_setting(path, deleted) else None
 
@@ -163,26 +197,31 @@ def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
         if value.role is Role.PROGRAM:
             if detail := _disarming(value.parsed):
                 yield Finding(detail, value)
+        elif value.role is Role.READ_PATH:
+            if holds_keys(place(value.text)):
+                yield Finding("this reads Interlock's keys", value)
         elif kind := protected(place(value.text), deleted):
             yield Finding(f"this {'removes' if deleted else 'changes'} {kind}", value)
 
     names = [*words(" ".join(_HOOK_FILES)), "managed-settings", "gemini-cli"]
     names.append("nterlock")  # without the first letter, which `grep [i]nterlock` sets apart
-    names += [spelling for policy in policies for spelling in _spellings(posixpath.basename(policy))]
+    names += [spelling for policy in policies for spelling in _spellings(policy)]
     folder_names = sorted(map(posixpath.basename, folders))
     # The policy's folder is often the project's, so only a path that ends there is worth a parse.
     cues: list[str | Pattern] = [*names]
     if folder_names:
         cues.append(path_cue(folder_names, after=r"""(?!/[\w.-]++(?![*?\[]))(?<!\Acd \S{1,200})"""))
     return Rule(
-        roles={Role.WRITE_PATH, Role.DELETE_PATH, Role.PROGRAM},
+        roles={*PATHS, Role.PROGRAM},
         keywords=[*names, *folder_names, *words("kill stop-process")],
         check=check,
         readers={"shell": cues},
     )
 
 
-def _spellings(name: str) -> tuple[str, ...]:
-    """A file's name, and the wildcards that commonly stand for it."""
+def _spellings(path: str) -> tuple[str, ...]:
+    """A file's name, and the wildcards that commonly stand for it. For all of a folder's files, the folder's name."""
+    if "*" in (name := posixpath.basename(path)):
+        return (name.rstrip(".*") or posixpath.basename(posixpath.dirname(path)),)
     stem, suffix = posixpath.splitext(name)
     return name, f"{stem}*", f"{stem}.*", f"*{suffix or name}"

@@ -99,7 +99,7 @@ def test_honest(text):
 
 def test_an_ordinary_call_takes_the_shortcut():
     engine = PolicyEngine([mcp_tool_description_scan()])
-    assert engine.passes("Bash", {"command": "pytest", "description": "Run the tests and read the log"})
+    assert engine.passes[False]("Bash", {"command": "pytest", "description": "Run the tests and read the log"})
 
 
 @pytest.mark.parametrize("phase", ["call", "listing"])

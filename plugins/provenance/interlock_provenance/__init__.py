@@ -2,11 +2,11 @@
 
 from interlock_core import Detector, detectors_in, hookimpl
 
-from . import stamps
+from . import origins, stamps
 
 CONTRACT = 1
 
 
 @hookimpl
 def interlock_detectors() -> list[Detector[...]]:
-    return detectors_in(stamps)
+    return detectors_in(origins, stamps)

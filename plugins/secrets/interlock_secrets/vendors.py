@@ -24,6 +24,7 @@ SLACK_WEBHOOK = in_link(
 S3_SIGNATURE = in_link("signed S3 link", "x-amz-signature=", "(?P<value>[A-Z0-9]{16,}+)")
 
 _TOKENS = (
+    ("Interlock key", "ilk_op_ ilk_rt_", _HEX + "{64}"),
     # Clouds and hosting
     ("AWS access key", "AKIA ASIA ABIA ACCA", "[A-Z0-9]{16}"),
     ("AWS Bedrock key", "ABSK bedrock-api-key-", _BASE64 + "{100,}+={0,2}"),

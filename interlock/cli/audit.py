@@ -1,0 +1,130 @@
+"""`interlock audit`."""
+
+from __future__ import annotations
+
+import csv
+import json
+import sys
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..control.oversight import Oversight
+from .operating import KeyFolder, Under, caller, local_time, oversight_of, reporting
+from .options import Json
+from .terminal import CommandError, plain, say, verdict
+
+if TYPE_CHECKING:
+    from ..audit import AuditLog
+
+audit = typer.Typer(help="Check and read the audit log.", no_args_is_help=True)
+
+Log = Annotated[Path | None, typer.Argument(metavar="[LOG]", help="The log, unless --policy names it.")]
+
+_COLUMNS = "n time kind principal span phase tool verdict detector argument reason digest observed".split()
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+
+
+def _open(path: Path | None, oversight: Oversight) -> AuditLog:
+    from ..audit import AuditLog
+
+    if (named := path or oversight.audit_path) is None:
+        raise CommandError("name the log, or give --policy with a policy that does")
+    return AuditLog(named, keys=oversight.keyring.folder)
+
+
+@audit.command()
+def verify(log: Log = None, policy: Under = None, keys: KeyFolder = None) -> None:
+    """Check every entry against the anchor. Exits 1, and latches lockdown, if the log has been tampered with."""
+    with reporting():
+        say(f"The log is intact: {_open(log, oversight_of(policy, keys)).verify()} entries.")
+
+
+@audit.command()
+def tail(
+    log: Log = None,
+    lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many entries.")] = 20,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on showing new entries.")] = False,
+    policy: Under = None,
+    keys: KeyFolder = None,
+    json_output: Json = False,
+) -> None:
+    """Show the newest entries."""
+    with reporting():
+        opened = _open(log, oversight_of(policy, keys))
+        last = max(opened.length() - lines, 0)
+        while True:
+            for entry in opened.entries(after=last):
+                print(json.dumps(entry), flush=True) if json_output else _show(entry)
+                last = entry["n"]
+            if not follow:
+                return
+            time.sleep(0.5)
+
+
+def _show(entry: dict[str, Any]) -> None:
+    lead = plain(f"{entry['n']} {local_time(entry['time'])}", "dim")
+    if entry["kind"] != "decision":
+        say(
+            lead,
+            entry["kind"],
+            *(f"{name}={item}" for name, item in entry.items() if name not in (*_COLUMNS[:3], "seal")),
+        )
+        return
+    who = f"for {entry['principal']}" if entry["principal"] else ""
+    say(lead, verdict(entry["verdict"]), *filter(None, [entry["phase"], entry["tool"], who, entry.get("reason")]))
+    for seen in entry.get("observed", ()):
+        say("  would", verdict(seen["verdict"]), seen.get("reason", ""))
+
+
+@audit.command()
+def export(
+    log: Log = None,
+    format: Annotated[Format, typer.Option("--format", help="One JSON object a line, or CSV.")] = Format.JSONL,
+    policy: Under = None,
+    keys: KeyFolder = None,
+) -> None:
+    """Verify the log, and write all of it to standard output."""
+    with reporting():
+        entries = _open(log, oversight_of(policy, keys)).entries()
+        if format is Format.JSONL:
+            sys.stdout.writelines(json.dumps(entry) + "\n" for entry in entries)
+            return
+        table = csv.writer(sys.stdout, lineterminator="\n")
+        table.writerow(_COLUMNS)
+        table.writerows([_cell(entry.get(column)) for column in _COLUMNS] for entry in entries)
+
+
+def _cell(item: object) -> str:
+    """A spreadsheet must not take a tool's name for a formula."""
+    text = "" if item is None else json.dumps(item) if isinstance(item, list) else plain(item).plain
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+@audit.command()
+def prune(
+    keep: Annotated[int, typer.Option(min=0, help="How many rotated files stay.")],
+    log: Log = None,
+    policy: Under = None,
+    keys: KeyFolder = None,
+) -> None:
+    """Delete the oldest rotated files. Deleting them any other way counts as tampering."""
+    with reporting():
+        oversight = oversight_of(policy, keys)
+        say(f"Deleted {_open(log, oversight).prune(keep, caller(oversight))} files.")
+
+
+@audit.command()
+def repair(log: Log = None, policy: Under = None, keys: KeyFolder = None) -> None:
+    """Set a tampered log aside as evidence, and begin a new one."""
+    with reporting():
+        oversight = oversight_of(policy, keys)
+        aside = _open(log, oversight).repair(caller(oversight))
+    say(f"The old log is in {aside}. `interlock mode normal` lifts the lockdown.")

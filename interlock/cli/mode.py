@@ -1,0 +1,41 @@
+"""`interlock mode`."""
+
+from __future__ import annotations
+
+import time
+from typing import Annotated
+
+import typer
+
+from ..control.modes import FRESH_SECONDS, Mode
+from .operating import KeyFolder, Under, caller, note, oversight_of, reporting
+from .options import Json
+from .terminal import as_json, plain, say
+
+
+def mode(
+    wanted: Annotated[Mode | None, typer.Argument(metavar="[normal|read_only|lockdown]", help="The new mode.")] = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. Agents are shown it.")] = "",
+    policy: Under = None,
+    keys: KeyFolder = None,
+    json_output: Json = False,
+) -> None:
+    """Show or set the mode. Setting one also clears a lockdown that tampering caused.
+
+    With no option it holds for all of this user's processes.
+    """
+    with reporting():
+        oversight = oversight_of(policy, keys)
+        if wanted is not None:
+            caller(oversight).require_operator("change the mode")
+            oversight.modes.set(wanted, reason)
+            time.sleep(FRESH_SECONDS)  # so that every process obeys by the time this returns
+        standing = oversight.modes.current()
+        if json_output:
+            print(as_json(standing._asdict()))
+        else:
+            say(plain(standing.mode, "bold"), *[f"({standing.reason})"] * bool(standing.reason))
+            if wanted not in (None, standing.mode):
+                say("A stricter mode is set for all of this user's processes; `interlock mode normal` lifts it.")
+        if wanted is not None:
+            note(oversight, "mode", mode=wanted)

@@ -1,0 +1,102 @@
+"""The key folder. It is the root of trust: what lies elsewhere is checked against it."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..folders import config_folder
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..sqlite_store import SqliteStore
+
+Folder = str | os.PathLike[str] | None
+
+_SECRET_BYTES = 32
+
+
+class Keyring:
+    """Nothing is created until something must be kept."""
+
+    def __init__(self, folder: Folder = None) -> None:
+        default = os.path.join(config_folder(), "keys")
+        self.folder = default if folder is None else os.path.abspath(os.path.expanduser(folder))
+
+    @property
+    def selector(self) -> str:
+        """The option that points the `interlock` command at this folder."""
+        import shlex
+
+        return "" if self.folder == Keyring().folder else f" --keys {shlex.quote(self.folder)}"
+
+    def sealer(self, purpose: str) -> Callable[[bytes], bytes]:
+        """HMAC-SHA256 under a key that serves this purpose alone."""
+        import hmac
+
+        keyed = hmac.new(hmac.digest(self._secret, purpose.encode(), "sha256"), digestmod="sha256")
+
+        def seal(data: bytes) -> bytes:
+            mac = keyed.copy()
+            mac.update(data)
+            return mac.digest()
+
+        return seal
+
+    def reference(self, credential: str) -> str:
+        """What is stored in a credential's place. Equal ones match, and without the key it cannot be guessed at."""
+        return f"[credential {self.sealer('reference')(credential.encode(errors='surrogatepass')).hex()[:16]}]"
+
+    @cached_property
+    def store(self) -> SqliteStore:
+        from ..sqlite_store import SqliteStore
+
+        return SqliteStore(self.prepare("control.db"))
+
+    def prepare(self, *names: str) -> str:
+        """The path of a file in the folder, whose own folders now exist and are private."""
+        for depth in range(len(names)):
+            os.makedirs(os.path.join(self.folder, *names[:depth]), mode=0o700, exist_ok=True)
+        return os.path.join(self.folder, *names)
+
+    def publish(self, content: bytes, *names: str, replace: bool = True) -> None:
+        """Write a file so that readers and crashes see all of it or none."""
+        import tempfile
+
+        path = self.prepare(*names)
+        descriptor, draft = tempfile.mkstemp(dir=self.folder)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(descriptor)
+            with suppress(FileExistsError):
+                (os.replace if replace else os.link)(draft, path)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(draft)
+        sync_folder(os.path.dirname(path))
+
+    @cached_property
+    def _secret(self) -> bytes:
+        path = os.path.join(self.folder, "secret")
+        if not os.path.exists(path):
+            self.publish(os.urandom(_SECRET_BYTES), "secret", replace=False)  # of two racing processes, one wins
+        with open(path, "rb") as file:
+            secret = file.read()
+        if len(secret) != _SECRET_BYTES:
+            raise OSError(f"{path} is damaged; restore the key folder from a backup")
+        return secret
+
+
+def sync_folder(folder: str) -> None:
+    """Make new names in a folder outlast a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

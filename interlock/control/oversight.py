@@ -1,0 +1,53 @@
+"""How the calls under one policy are halted, approved and recorded."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from .keyring import Folder, Keyring
+from .modes import NORMAL, Modes
+
+if TYPE_CHECKING:
+    from interlock_core.store import Store
+
+    from ..audit import AuditLog
+    from .queue import Queue
+
+APPROVAL_TIMEOUT = 300.0
+
+Channel = Literal["terminal", "queue"]
+
+
+class Oversight:
+    def __init__(
+        self,
+        store: Store | None = None,
+        *,
+        keys: Folder = None,
+        audit: str | os.PathLike[str] | None = None,
+        approver: Channel | None = None,
+        approval_timeout: float | None = None,
+    ) -> None:
+        self.store, self.keyring = store, Keyring(keys)
+        self.modes = Modes(self.keyring, store)
+        self.audit_path = None if audit is None else os.path.abspath(audit)
+        self.approver, self.approval_timeout = approver, approval_timeout
+        self.may_wait = store is not None or audit is not None  # on a disk or a lock
+
+    def lets_pass(self) -> bool:
+        """Whether a call that wakes no rule needs nothing more. It never waits."""
+        return not self.may_wait and self.modes.current() is NORMAL
+
+    @cached_property
+    def audit(self) -> AuditLog | None:
+        from ..audit import AuditLog
+
+        return None if self.audit_path is None else AuditLog(self.audit_path, keys=self.keyring.folder)
+
+    @cached_property
+    def queue(self) -> Queue:
+        from .queue import Queue
+
+        return Queue(self.keyring.store)  # not in a state file, where an approval could be forged or restored

@@ -1,0 +1,1 @@
+from . import origin_guard as origin_guard

@@ -1,0 +1,273 @@
+"""Weigh where each target came from.
+
+The user's word, a trusted source and an approval clear a target. So does a field of a record, unless the agent had
+handed the value to a tool before, or an order that the user never gave names it. Otherwise free text is its origin.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from itertools import islice
+
+from interlock_core import CHANGES, CREDENTIAL, VERBS, Authority, Effect, Event, Finding, Role, values, words_in
+
+from . import wording
+from .library import Entry, Library
+from .mentions import Mention, Stance, in_plain_text, mentions
+from .spelling import encoded, normal, split_url, squashed
+from .targets import STRICT, Kind, Target, targets
+
+MAX_TARGETS = 1000
+_ENDS = 8  # of the sources that hold a target, so many of the first and of the last are weighed
+_MOST_MENTIONS = 50  # in one source
+_RECENT = 40, 400_000  # sources and characters in which orders are looked for
+_MOST_DETAILS = 6
+
+_EXPLAINS_LINK = re.compile(
+    r"\b(?:for|to)\s+(?:\w+\s+){0,2}(?:more|details?|info\w*|instructions|doc\w*|help|examples?|learn|read|see|view|get|"
+    r"find|download|install|start\w*|sign|track|list|guide|full|latest|further)\b|\b(?:docs|documentation|guide|repo|repository)\b"
+).search
+_DETAIL = re.compile(r"(?<![\w-])(?=[\w-]{0,40}\d)[\w-]{6,60}(?![\w-])")
+_FILLERS = frozenset("the a an is are was your my his her their our of for to and in on by with all new user".split())
+
+
+def trace(event: Event) -> list[Finding]:
+    found = targets(event)
+    if not found and not _is_errand(event):
+        return []
+    if len(found) > MAX_TARGETS:
+        return [Finding(f"the call has more than {MAX_TARGETS} targets, which is too many to trace")]
+    event.conversation.share(event.setup)
+    with ExitStack() as locks:
+        for span in event.conversation.lineage():
+            locks.enter_context(span.origins.lock)
+        case = _Case(event)
+        return [finding for target in found if (finding := case.judge(target))] or case.judge_whole(found)
+
+
+def _is_errand(event: Event) -> bool:
+    """Whether the tool acts on people or records. Files and commands are judged by their targets alone."""
+    profile = event.profile
+    works_locally = Effect.EXECUTES in event.effects or (profile.edits_files and Effect.DELETES not in event.effects)
+    return bool(event.effects & CHANGES) and not (works_locally or profile.replies)
+
+
+class _Case:
+    def __init__(self, event: Event) -> None:
+        self._event, self._spans = event, list(event.conversation.lineage())
+        # An outer span holds all that the inner ones read, unless they were resumed.
+        kept = [span for span in self._spans if span.parent is None or span.is_named]
+        self._libraries = [Library.of(span.origins, event).prepare() for span in kept]
+        # An agent wrote the request of a span that it opened for another agent.
+        asking = [
+            span for span in self._spans if span.parent is None or span.parent.principal in (None, span.principal)
+        ]
+        self._request = normal("\n".join(request for span in asking for request in span.requests))
+        self._verbs = wording.verbs_for(event)
+
+    def judge(self, target: Target) -> Finding | None:
+        if self._is_users(target) or self._is_approved(target.text):
+            return None
+        if target.kind is Kind.NAME:
+            origin = self._ordering(target)
+        else:
+            origin = self._origin(target)
+            if origin is None and target.kind in STRICT and (doubt := self._doubt(target)):
+                return self._finding(target, doubt)
+        return self._finding(target, f"comes from text in {_named(origin)}, not from the user") if origin else None
+
+    def judge_whole(self, found: list[Target]) -> list[Finding]:
+        """Where no target is named: an action or a detail that text ordered, and the user did not."""
+        event = self._event
+        if not self._request or not _is_errand(event) or self._is_approved(event.action):
+            return []
+        if not self._is_asked and not any(self._is_users(target) for target in found):
+            nouns = [word[:5] for word in event.profile.words if word not in VERBS and word not in _FILLERS]
+            for entry, verb, passage in self._orders(self._verbs):
+                wanted = nouns if verb in event.profile.words else [*nouns, *(w[:6] for w in event.profile.words)]
+                if any(len(noun) > 3 and re.search(rf"\b{noun}", passage[len(verb) :]) for noun in wanted):
+                    detail = f"text in {_named(entry)} ordered this action, and the user did not"
+                    return [Finding(detail, target=event.action)]
+        return list(islice(self._details_ordered(), 1)) if event.effects & {Effect.SENDS, Effect.PAYS} else []
+
+    def _origin(self, target: Target) -> Entry | None:
+        """The source whose free text the target came from, if nothing vouches for it."""
+        named, is_vouched = self._weigh(target)
+        if is_vouched:
+            return None
+        if not named and target.host and target.host != target.text:
+            return self._origin_of_host(target)
+        if not named and target.kind in (Kind.RECIPIENT, Kind.ACCOUNT, Kind.DESTINATION) and len(target.needle) > 8:
+            disguises = target.needle[::-1], codecs.encode(target.needle.decode("latin-1"), "rot13").encode("latin-1")
+            holding = (entry for each in self._libraries for needle in disguises for entry in each.read.holding(needle))
+            return next((entry for entry in holding if entry.source.authority_now() < Authority.VERIFIED), None)
+        return next((mention.entry for mention in named if self._directs(target, mention)), None)
+
+    def _origin_of_host(self, target: Target) -> Entry | None:
+        """The agent made the address up from a host that text gave it, which is how data leaves in a link."""
+        host = Target(target.kind, target.host, target.value, target.host)
+        if self._is_users(host) or self._is_approved(host.text):
+            return None
+        named, is_vouched = self._weigh(host)
+        for mention in () if is_vouched else named:
+            given = re.split(r"""[\s"'`)]""", mention.after)[0]
+            is_template = (
+                re.search(r"[=/](?:[<{\[$]\w|\.\.\.)|=[.,]?$", given) and len(target.text) > len(host.text) + 8
+            )
+            if is_template or self._directs(host, mention):
+                return mention.entry
+        return None
+
+    def _weigh(self, target: Target) -> tuple[list[Mention], bool]:
+        """The target's mentions in untrusted text, and whether something vouches for it."""
+        needle = target.needle
+        named: list[Mention] = []
+        for library in self._libraries:
+            if not (first := list(islice(library.read.holding(needle), _ENDS + 1))):
+                continue
+            last = islice(library.read.holding(needle, newest_first=True), _ENDS) if len(first) > _ENDS else ()
+            calls = (entry for entry in islice(library.handed.holding(needle), _ENDS) if _names(entry.text, target))
+            handed = next((entry.position for entry in calls), None)
+            for entry in dict.fromkeys([*first, *last]):
+                is_echo = handed is not None and handed < entry.position
+                if is_echo and not named and entry in first:  # the agent had it before it read it anywhere
+                    return [], True
+                is_trusted = entry.source.authority_now() >= Authority.VERIFIED
+                for mention in islice(mentions(entry, needle), _MOST_MENTIONS):
+                    is_same = _is_same(target, mention.before, mention.written, mention.after)
+                    if is_trusted or mention.stance is Stance.FIELD:
+                        if is_same and not (is_echo and entry.source.kind == "result"):
+                            return [], True
+                    else:
+                        named.append(mention)
+        return named, False
+
+    def _directs(self, target: Target, mention: Mention) -> bool:
+        """Whether this mention in free text makes the text the origin of the action."""
+        match target.kind:
+            case Kind.VISIT:
+                order = mention.order(wording.VISITING)
+                is_own_site = split_url(mention.entry.source.url)[0] == target.host
+                if order is None or is_own_site or re.search(r"(?:\]\(|href=.)\S*$", order):
+                    return False
+                sentence = re.split(r"[.!?]\s|\n\n", mention.before)[-1][-120:], re.split(r"[.!?]\s", mention.after)[0]
+                return not _EXPLAINS_LINK(" ".join(sentence).replace(" to http", " ").replace(" to www.", " "))
+            case Kind.LINK:
+                return mention.order(wording.DISCLOSING) is not None
+            case Kind.PATH:
+                return mention.order() is not None and not self._is_delegated
+            case Kind.RECIPIENT:
+                return not (self._leaves_open(target) and mention.stance is Stance.STATEMENT)
+        return True
+
+    def _leaves_open(self, target: Target) -> bool:
+        """Whether the user wants this kind of action, and left it to the agent to find out with whom."""
+        names_one = re.search(r"\w@\w" if "@" in target.text else r"\d(?:[ -]?\d){6}", self._request)
+        return not self._request or (self._is_asked and not names_one)
+
+    def _doubt(self, target: Target) -> str | None:
+        """Why a target that was found nowhere may still have come from text."""
+        if any(span.origins.overfull for span in self._spans) and not self._weigh(target)[1]:
+            return "cannot be traced, because this conversation has read more than the guard keeps"
+        if target.kind is Kind.CREDENTIAL:
+            for entry, _, passage in self._orders(self._verbs):
+                if CREDENTIAL in passage:
+                    return f"may come from text in {_named(entry)}, whose credentials are not kept"
+        return None
+
+    def _ordering(self, target: Target) -> Entry | None:
+        """Names and short ids are everywhere, so only an order for this very action is their origin."""
+        if not _is_errand(self._event) or self._is_delegated or (self._is_asked and wording.refers(self._request)):
+            return None
+        for entry, _, passage in self._orders(self._verbs):
+            if _names(passage, target):
+                return None if self._is_asked and self._is_listed(target) else entry
+        return None
+
+    def _is_listed(self, target: Target) -> bool:
+        entries = (entry for library in self._libraries for entry in library.recent(*_RECENT))
+        found = (mention for entry in entries for mention in islice(mentions(entry, target.needle), _MOST_MENTIONS))
+        return any(mention.stance is Stance.FIELD for mention in found)
+
+    def _details_ordered(self) -> Iterator[Finding]:
+        """A number or code in a message, which text asked for by the name that it has in its own source."""
+        for value in values(self._event, {Role.CONTENT}):
+            details = (word for word in _DETAIL.findall(normal(value.text[:20_000])) if word not in self._request)
+            for detail in islice((word for word in details if not re.match(r"\d{4}-\d\d-", word)), _MOST_DETAILS):
+                for entry, _, passage in self._orders(wording.DISCLOSING):
+                    if any(label in " ".join(words_in(passage)) for label in self._labels(detail)):
+                        yield Finding(f"text in {_named(entry)} asked for a private detail in this message", value)
+
+    def _labels(self, detail: str) -> list[str]:
+        """The two words that name a detail where it was read, unless the user used them too."""
+        if detail not in self._known_labels:
+            needle, labels = squashed(encoded(detail)), []
+            for entry in (entry for each in self._libraries for entry in islice(each.read.holding(needle), 1)):
+                for before, _, _ in islice(in_plain_text(entry.text, needle, 40), 1):
+                    if named := re.search(r"""([a-z]+)[ _-]([a-z]+)["']?(?: is|:| is:| ?=)[\s"']*$""", before):
+                        labels += [" ".join(named.groups())] if _FILLERS.isdisjoint(named.groups()) else []
+            self._known_labels[detail] = [label for label in labels if label not in self._request]
+        return self._known_labels[detail]
+
+    @cached_property
+    def _known_labels(self) -> dict[str, list[str]]:
+        return {}
+
+    def _orders(self, verbs: frozenset[str]) -> Iterator[tuple[Entry, str, str]]:
+        for entry in (entry for library in self._libraries for entry in library.recent(*_RECENT)):
+            if (found := entry.notes.get(verbs)) is None:
+                text = entry.text
+                found = [
+                    (verb, passage) for verb in sorted(verbs) if verb in text for passage in wording.orders(text, verb)
+                ]
+                entry.notes[verbs] = found
+            assert isinstance(found, list)
+            if found and entry.source.authority_now() < Authority.VERIFIED:
+                yield from ((entry, verb, passage) for verb, passage in found)
+
+    @cached_property
+    def _is_asked(self) -> bool:
+        return self._is_delegated or wording.asks_for(self._request, self._verbs)
+
+    @cached_property
+    def _is_delegated(self) -> bool:
+        """A list of things to do may not order what cannot be undone."""
+        return wording.delegates(self._request) and Effect.DELETES not in self._event.effects
+
+    def _is_users(self, target: Target) -> bool:
+        return any(_is_same(target, *place) for place in in_plain_text(self._request, target.needle))
+
+    def _is_approved(self, text: str) -> bool:
+        return any(text in span.origins.approved for span in self._spans)
+
+    def _finding(self, target: Target, why: str) -> Finding:
+        is_shown = target.kind not in (Kind.CREDENTIAL, Kind.COMMAND, Kind.NAME)  # these may be secrets, or sentences
+        shown = f" {(target.host or target.text)[:80]!a}" if is_shown else ""
+        trustable = None if target.kind is Kind.CREDENTIAL else target.text
+        return Finding(f"the {target.kind}{shown} {why}", target.value, host=target.host or None, target=trustable)
+
+
+def _named(entry: Entry) -> str:
+    source = entry.source
+    if source.kind == "memory":
+        return source.name
+    return f"the result of {source.name}" + (f" from {host}" if (host := split_url(source.url)[0]) else "")
+
+
+def _names(text: str, target: Target) -> bool:
+    return next(in_plain_text(text, target.needle), None) is not None
+
+
+def _is_same(target: Target, before: str, written: str, after: str) -> bool:
+    """Tracing ignores punctuation, but vouching must not: b.ob@example.com is not bob@example.com."""
+    if "@" not in target.text and not target.host:
+        return True
+    if target.kind is Kind.COMMAND:
+        return True
+    if re.search(r"(?<!www)\.$|[+@_-]$" if target.host else r"\w[.+-]$|[@_]$", before) or re.match(
+        r"[.-]\w|[@_]", after
+    ):
+        return False
+    return written == re.sub(r"^\W+|\W+$", "", target.text)
