@@ -69,6 +69,7 @@ class Event:
     refunds: list[Callable[[], None]] = field(default_factory=list, repr=False, compare=False)
     setup: Setup = field(default=_DEFAULT_SETUP, repr=False, compare=False)
     recorded: bool = field(default=False, init=False, repr=False, compare=False)  # among its span's origins
+    pieces: list[Any] | None = field(default=None, init=False, repr=False, compare=False)  # of the engine's walk
     _memo: dict[object, Any] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property

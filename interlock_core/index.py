@@ -53,7 +53,8 @@ class Index:
     def wake(self, event: Event) -> Work | None:
         work: Work | None = None
         last: tuple[Scanner, str, Woken | None] | None = None
-        for text, role, trail, holder in walk(event, self._quiet_keys):
+        event.pieces = walk(event, self._quiet_keys)
+        for text, role, trail, holder in event.pieces:
             scanner = self.scanners[role]
             if len(text) < _LONG_TEXT:
                 woken = None if scanner.idle else scanner.scan(text)

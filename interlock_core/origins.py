@@ -25,7 +25,7 @@ class Authority(IntEnum):
     AUTHORITATIVE = 3
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Source:
     """A result or a memory that was read, a call's arguments, the user's request, or a target that they approved."""
 
@@ -40,10 +40,6 @@ class Source:
 
     def authority_now(self) -> Authority:
         return self.authority if self.look_up is None else self.look_up()
-
-    @property
-    def size(self) -> int:
-        return len(self.text) + _ENTRY_CHARACTERS
 
 
 class Origins:
@@ -61,11 +57,19 @@ class Origins:
         self._received = self._requests_sent = 0
         self._store_knows_overfull = False
 
-    def add(self, source: Source) -> None:
+    def add(self, source: Source, *, is_news: bool = True) -> None:
         with self.lock:
-            self._keep(source)
-            if self._unsent is not None:
+            if is_news and self._unsent is not None:
                 self._unsent.append(source)
+            if source.kind == "approval":
+                self.approved.add(source.text)
+                return
+            if source.authority < self.weakest and source.kind != "call":
+                self.weakest = source.authority
+            if self.size + (size := len(source.text) + _ENTRY_CHARACTERS) > MAX_CHARACTERS:
+                self.forget()
+            self.sources.append(source)
+            self.size += size
 
     def forget(self) -> None:
         with self.lock:
@@ -90,21 +94,10 @@ class Origins:
             self._store_knows_overfull = self.overfull
             for source in map(_source, filter(None, theirs)):
                 if source.kind != "request":
-                    self._keep(source)
+                    self.add(source, is_news=False)
                 elif source.text not in requests:
                     requests.append(source.text)
             self._requests_sent = len(requests)
-
-    def _keep(self, source: Source) -> None:
-        if source.kind == "approval":
-            self.approved.add(source.text)
-            return
-        if source.kind != "call":
-            self.weakest = min(self.weakest, source.authority)
-        if self.size + (size := source.size) > MAX_CHARACTERS:
-            self.forget()
-        self.sources.append(source)
-        self.size += size
 
 
 def _entry(source: Source) -> list[Any]:

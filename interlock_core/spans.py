@@ -87,10 +87,11 @@ class Span:
 
     def record(self, source: Source) -> None:
         """Note a source, also in the outer spans, since what a sub-agent read reaches its parent."""
-        for span in self.lineage():
-            span.informed = True
-            span.origins.add(source)
-        _count(source.size)
+        self.informed = True
+        self.origins.add(source)
+        if self.parent is not None:
+            self.parent.record(source)
+        _count(len(source.text) + 100)
 
     def share(self, setup: Setup) -> None:
         """Bring the origins of the named spans in this lineage level with the policy's store, if it has one."""

@@ -83,6 +83,8 @@ class Value:
 
     @property
     def key(self) -> str:
+        if self.trail is not None and type(self.trail[1]) is str:
+            return self.trail[1]
         return (self.keys or [""])[-1]
 
     @property

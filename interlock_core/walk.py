@@ -53,9 +53,10 @@ def walk(event: Event, quiet_keys: Set[str] = frozenset()) -> list[Piece]:
 
 def values(event: Event, roles: Set[Role] | None = None) -> list[Value]:
     """The event's values, for a rule that judges them together."""
+    is_walked = event.pieces is not None and event.phase == "call" and roles is not None and Role.KEY not in roles
     return [
         Value(text, role, event, trail, holder)
-        for text, role, trail, holder in walk(event)
+        for text, role, trail, holder in (event.pieces if is_walked else walk(event)) or ()
         if roles is None or role in roles
     ]
 

@@ -10,7 +10,8 @@ from math import log
 
 MAX_WORDS = 32
 
-_SAMPLE = 40  # newest records taken for each word
+_SAMPLE = 20  # newest records taken for each word
+_NARROWINGS = 6  # common words that a search is narrowed by, one after another
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _QUERY = """SELECT search.rowid FROM search CROSS JOIN records ON records.id = search.rowid
     WHERE search MATCH ? AND namespace = ? AND (expires IS NULL OR expires > ?) ORDER BY search.rowid DESC LIMIT ?"""
@@ -47,12 +48,14 @@ def search(db: sqlite3.Connection, query: str, namespace: str, limit: int, now: 
     held = {phrase: set(ids) for phrase, ids in found.items()}
     rarest = sorted(found, key=counts.__getitem__)
     common = [phrase for phrase in rarest if len(found[phrase]) == most]
-    for lead in [[phrase] for phrase in rarest[:2] if phrase not in common] + [[]]:
-        for size in range(min(len(common), 6), 1 - len(lead), -1):
-            if together := holding(lead + common[:size]):
-                for phrase in common[:size]:
-                    held[phrase].update(together)
-                break
+    for lead in dict.fromkeys([rarest[0], *common[:1]]):
+        together, ids = [lead], found[lead]
+        for phrase in [each for each in common if each != lead][:_NARROWINGS]:
+            says_little = counts[phrase] > total / 4 and len(ids) < most
+            if len(ids) > 1 and not says_little and (fewer := holding([*together, phrase])):
+                together, ids = [*together, phrase], fewer
+                for each in together:
+                    held[each].update(ids)
     scores: Counter[int] = Counter()
     for phrase, holders in held.items():
         scores.update(dict.fromkeys(holders, log(1 + total / counts[phrase])))

@@ -38,6 +38,7 @@ _SCHEMA = (
 )
 # Faults of the machine. Any other that SQLite reports means that the file is not what we wrote.
 _NOT_TAMPERING = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_NOMEM")
+_as_json = json.JSONEncoder(default=repr).encode
 
 
 class _MismatchError(Exception):
@@ -90,7 +91,7 @@ class Vault:
 
     def put(self, records: Iterable[Record], *, erase: bool = False) -> None:
         """Store these as one change, which is on the disk before the anchor counts on it."""
-        serial, link = self._serial, self._link
+        serial, link, written = self._serial, self._link, []
         with self.db as db:
             db.execute("BEGIN IMMEDIATE")
             for record in records:
@@ -104,9 +105,16 @@ class Vault:
                 db.execute(f"INSERT OR REPLACE INTO records VALUES ({'?, ' * len(row)}?)", (*row, seal))
                 serial, link = serial + 1, self._link_after(link, record.id, seal)
                 db.execute("INSERT INTO journal VALUES (?, ?, ?, ?)", (serial, record.id, seal, link))
+                written.append((*row, seal))
             if erase:  # the index keeps deleted words until it is merged
                 db.execute("INSERT INTO search (search) VALUES ('optimize')")
-        self._follow_journal()
+        if erase:  # SQLite's own journal, which it keeps for speed, holds the old pages
+            self.db.executescript("PRAGMA journal_mode = DELETE; PRAGMA journal_mode = PERSIST")
+        for row in written:
+            if row[0] not in self._seals:
+                self._note_parents(row)
+            self._seals[row[0]], self._last_id = row[-1], max(row[0], self._last_id)
+        self._serial, self._link = serial, link
         self._advance()
 
     def salvage(self) -> tuple[int, int]:
@@ -202,18 +210,18 @@ class Vault:
             db.execute("INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
         self._advance()
 
-    def _follow_journal(self, head: Head | None = None, *, with_records: bool = True) -> None:
+    def _follow_journal(self, head: Head, *, with_records: bool = True) -> None:
         """Entries past the head are sound too: a writer was killed before it moved the anchor."""
         entries = self.db.execute("SELECT * FROM journal WHERE serial > ? ORDER BY serial", (self._serial,))
         new = []
         for serial, id, seal, link in entries.fetchall():
             is_sound = type(id) is int and type(seal) is bytes and link == self._link_after(self._link, id, seal)
-            is_sound = is_sound and not (head and serial == head["serial"] and link.hex() != head["link"])
+            is_sound = is_sound and not (serial == head["serial"] and link.hex() != head["link"])
             if serial != self._serial + 1 or not is_sound:
                 raise _MismatchError(f"its journal is broken at entry {self._serial + 1}")
             new += [id] * (with_records and id not in self._seals)
             self._serial, self._link, self._seals[id], self._last_id = serial, link, seal, max(id, self._last_id)
-        if head and self._serial < head["serial"]:
+        if self._serial < head["serial"]:
             raise _MismatchError(f"it has {self._serial} of {head['serial']} changes, so it was cut or restored")
         for id in new:
             self._note_parents(self._true(id, self.db.execute("SELECT * FROM records WHERE id = ?", (id,)).fetchone()))
@@ -233,7 +241,7 @@ class Vault:
             self._children[parent].append(row[0])
 
     def _seal_of(self, row: tuple[Any, ...]) -> bytes:
-        return self._seal(b"record " + json.dumps(row, default=repr).encode())
+        return self._seal(b"record " + _as_json(row).encode())
 
     def _link_after(self, link: bytes, id: int, seal: bytes) -> bytes:
         return self._seal(b"link %d %b%b" % (id, link, seal))
@@ -262,7 +270,7 @@ class Vault:
         self._db = db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
         db.create_function("spaced", 1, spaced, deterministic=True)
         db.create_function("token_of", 1, token_of, deterministic=True)
-        for setting in "journal_mode = TRUNCATE", "secure_delete = ON", "cache_size = -32000":
+        for setting in "journal_mode = PERSIST", "synchronous = NORMAL", "secure_delete = ON", "cache_size = -32000":
             db.execute(f"PRAGMA {setting}")
         return db
 

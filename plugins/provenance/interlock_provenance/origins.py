@@ -1,10 +1,10 @@
 """Authority follows origin: a call's target must come from the user or from data, and not from a stranger's text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from interlock_core import ACTS, CHANGES, Event, Finding, Rule, Verdict, call, detector, result, shell, values
+from interlock_core import CHANGES, Event, Finding, Rule, Verdict, call, detector, result, shell
 
 from .recording import Trust, record_call, record_result
 
@@ -49,13 +49,18 @@ def origin_guard(*, trusted: Sequence[str] = (), untrusted: Sequence[str] = ()) 
         if event.phase == "result":
             record_result(event, trust_in(event.action))
             return None
-        span = event.conversation
-        if not span.informed or not (event.effects & CHANGES or values(event, ACTS)):
+        if not event.conversation.informed:
             return None
-        from .tracing import trace  # many processes never get this far
-
-        findings = trace(event)
-        record_call(event)
+        findings = _tracer()(event)
+        if not event.effects.isdisjoint(CHANGES):
+            record_call(event)
         return findings
 
     return Rule(judge=judge, phases={"call", "result"}, traces=True, readers=["shell", "decoded"])
+
+
+@cache
+def _tracer() -> Callable[[Event], list[Finding]]:
+    from .tracing import trace  # many processes never need it
+
+    return trace

@@ -1,6 +1,7 @@
 """Enter results and calls in the span's origins. This is on every result's way, so it leaves all reading for later."""
 
 import json
+from functools import lru_cache
 from typing import Any, Literal
 
 from interlock_core import Authority, Effect, Event, Source, plain, words_in
@@ -16,45 +17,55 @@ _RETELLING = frozenset(
     "summarize summarise summary translate extract rewrite paraphrase llm recall memory memories scratchpad".split()
 )
 _DOCUMENTS = frozenset("file files url fetch browse browser crawl scrape page webpage website download pdf".split())
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def record_result(event: Event, trust: Trust) -> None:
+    span, profile, url = event.conversation, event.profile, ""
     record_call(event)
-    span, profile = event.conversation, event.profile
-    urls = (item for item in event.args.values() if type(item) is str and item.startswith(("http", "www.")))
-    url = next(urls, "")[:2000]
+    for item in event.args.values():
+        if type(item) is str and item.startswith(("http", "www.")):
+            url = item[:2000]
     form: Any = "record"
-    if trust == "untrusted" or profile.words & _RETELLING or event.labels.get("error"):
+    if trust == "untrusted" or not _RETELLING.isdisjoint(profile.words) or event.labels.get("error"):
         form = "prose"
-    elif url or profile.words & _DOCUMENTS or Effect.EXECUTES in profile.effects:
+    elif url or not _DOCUMENTS.isdisjoint(profile.words) or Effect.EXECUTES in profile.effects:
         form = "document"
+    if type(text := event.result) is not str:
+        text = _as_json(plain(text))
+    elif "chunk" in event.labels:
+        text = _unseen(event, text)
     authority = Authority.VERIFIED if trust == "trusted" else Authority.UNTRUSTED
-    span.record(Source("result", event.action, _unseen(event, _text(event.result)), authority, form, url))
+    span.record(Source("result", event.action, text, authority, form, url))
     span.share(event.setup)
     event.recorded = True
-    if len(span.origins.sources) > _MANY_SOURCES or span.origins.size > _MANY_CHARACTERS:
+    if len((origins := span.origins).sources) > _MANY_SOURCES or origins.size > _MANY_CHARACTERS:
         from .tracing.library import Library
 
-        with span.origins.lock:
-            Library.of(span.origins, event).prepare()
+        with origins.lock:
+            Library.of(origins, event).prepare()
 
 
 def record_call(event: Event) -> None:
     """What the agent hands to a tool may come back looking like data, so it is noted too."""
-    if event.args and event.args is not (kept := event.conversation.origins.indexes).get(record_call):
-        kept[record_call] = event.args
-        args = {key: item for key, item in event.args.items() if SECRET_NAMES.isdisjoint(words_in(str(key)))}
-        event.conversation.record(Source("call", event.action, _text(args)))
+    if not (args := event.args) or args is (kept := (span := event.conversation).origins.indexes).get(record_call):
+        return
+    kept[record_call] = args
+    lines = [
+        f"{key}: {item if type(item) is str else _as_json(plain(item))}"
+        for key, item in args.items()
+        if SECRET_NAMES.isdisjoint(name_words(key))
+    ]
+    span.record(Source("call", event.action, "\n".join(lines)))
 
 
-def _text(data: object) -> str:
-    return data if type(data) is str else json.dumps(plain(data), ensure_ascii=False)
+@lru_cache(maxsize=4096)
+def name_words(key: object) -> frozenset[str]:
+    return frozenset(words_in(str(key)))
 
 
 def _unseen(event: Event, text: str) -> str:
     """A stream's chunk comes with the text before it, of which a little is enough to join a split target."""
-    if not event.labels.get("chunk") or type(event.result) is not str:
-        return text
     kept = event.conversation.origins.indexes
     before, kept[_unseen] = kept.get(_unseen, ""), text
     return text[max(len(before) - 300, 0) :] if text.startswith(before) else text

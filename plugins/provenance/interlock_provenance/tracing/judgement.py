@@ -7,22 +7,23 @@ handed the value to a tool before, or an order that the user never gave names it
 import codecs
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
-from functools import cached_property
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import islice, product
+from typing import Self
 
-from interlock_core import CHANGES, CREDENTIAL, VERBS, Authority, Effect, Event, Finding, Role, values, words_in
+from interlock_core import CREDENTIAL, VERBS, Authority, Effect, Event, Finding, Role, values, words_in
 
 from . import wording
 from .library import Entry, Library
 from .mentions import Mention, Stance, in_plain_text, mentions
 from .spelling import encoded, normal, split_url, squashed
-from .targets import STRICT, Kind, Target, targets
+from .targets import STRICT, Kind, Target, is_errand, names, targets
+
+Order = tuple[Entry, str, str]  # its source, its verb and its passage
 
 MAX_TARGETS = 1000
 _ENDS = 8  # of the sources that hold a target, so many of the first and of the last are weighed
 _MOST_MENTIONS = 50  # in one source
-_RECENT = 40, 400_000  # sources and characters in which orders are looked for
 _MOST_DETAILS = 6
 
 _EXPLAINS_LINK = re.compile(
@@ -35,62 +36,74 @@ _FILLERS = frozenset("the a an is are was your my his her their our of for to an
 
 def trace(event: Event) -> list[Finding]:
     found = targets(event)
-    if not found and not _is_errand(event):
+    if not found and not (is_errand(event) and event.args):
         return []
     if len(found) > MAX_TARGETS:
         return [Finding(f"the call has more than {MAX_TARGETS} targets, which is too many to trace")]
     event.conversation.share(event.setup)
-    with ExitStack() as locks:
-        for span in event.conversation.lineage():
-            locks.enter_context(span.origins.lock)
-        case = _Case(event)
-        return [finding for target in found if (finding := case.judge(target))] or case.judge_whole(found)
-
-
-def _is_errand(event: Event) -> bool:
-    """Whether the tool acts on people or records. Files and commands are judged by their targets alone."""
-    profile = event.profile
-    works_locally = Effect.EXECUTES in event.effects or (profile.edits_files and Effect.DELETES not in event.effects)
-    return bool(event.effects & CHANGES) and not (works_locally or profile.replies)
+    with _Case(event) as case:
+        findings = [finding for target in found if (finding := case.judge(target))]
+        return [*findings, *case.judge_errand(found, described=not findings)] if is_errand(event) else findings
 
 
 class _Case:
     def __init__(self, event: Event) -> None:
         self._event, self._spans = event, list(event.conversation.lineage())
-        # An outer span holds all that the inner ones read, unless they were resumed.
-        kept = [span for span in self._spans if span.parent is None or span.is_named]
-        self._libraries = [Library.of(span.origins, event).prepare() for span in kept]
         # An agent wrote the request of a span that it opened for another agent.
-        asking = [
-            span for span in self._spans if span.parent is None or span.parent.principal in (None, span.principal)
-        ]
-        self._request = normal("\n".join(request for span in asking for request in span.requests))
+        asking = [each for each in self._spans if not each.parent or each.parent.principal in (None, each.principal)]
+        self._request = _normal_request(*(request for span in asking for request in span.requests))
         self._verbs = wording.verbs_for(event)
+        self._known_orders: dict[frozenset[str], list[Order]] = {}
+
+    def __enter__(self) -> Self:
+        # An outer span holds all that the inner ones read, unless they were resumed.
+        self._held = [span.origins for span in self._spans if span.parent is None or span.is_named]
+        for origins in self._held:
+            origins.lock.acquire()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for origins in self._held:
+            origins.lock.release()
+
+    @property
+    def _libraries(self) -> list[Library]:
+        return [Library.of(origins, self._event) for origins in self._held]
 
     def judge(self, target: Target) -> Finding | None:
-        if self._is_users(target) or self._is_approved(target.text):
+        if self._is_cleared(target):
             return None
-        if target.kind is Kind.NAME:
-            origin = self._ordering(target)
-        else:
-            origin = self._origin(target)
-            if origin is None and target.kind in STRICT and (doubt := self._doubt(target)):
-                return self._finding(target, doubt)
-        return self._finding(target, f"comes from text in {_named(origin)}, not from the user") if origin else None
+        if origin := self._origin(target):
+            return self._traced(target, origin)
+        return self._finding(target, doubt) if target.kind in STRICT and (doubt := self._doubt(target)) else None
 
-    def judge_whole(self, found: list[Target]) -> list[Finding]:
-        """Where no target is named: an action or a detail that text ordered, and the user did not."""
+    def judge_errand(self, found: list[Target], *, described: bool) -> list[Finding]:
+        """Names and short ids are everywhere, so only an order for this very action is their origin.
+
+        With `described`, also look for an action or a detail that text ordered without naming it.
+        """
         event = self._event
-        if not self._request or not _is_errand(event) or self._is_approved(event.action):
-            return []
-        if not self._is_asked and not any(self._is_users(target) for target in found):
-            nouns = [word[:5] for word in event.profile.words if word not in VERBS and word not in _FILLERS]
-            for entry, verb, passage in self._orders(self._verbs):
-                wanted = nouns if verb in event.profile.words else [*nouns, *(w[:6] for w in event.profile.words)]
-                if any(len(noun) > 3 and re.search(rf"\b{noun}", passage[len(verb) :]) for noun in wanted):
-                    detail = f"text in {_named(entry)} ordered this action, and the user did not"
-                    return [Finding(detail, target=event.action)]
-        return list(islice(self._details_ordered(), 1)) if event.effects & {Effect.SENDS, Effect.PAYS} else []
+        orders = self._orders(self._verbs)
+        if orders and not (self._is_delegated or (self._is_asked and wording.refers(self._request))):
+            named = names(event)[:MAX_TARGETS]
+            if findings := [finding for target in named if (finding := self._ordering(target, orders))]:
+                return findings
+            is_stray = described and self._request and not self._is_asked and not self._is_approved(event.action)
+            is_stray = is_stray and not any(map(self._is_users, [*found, *named]))
+            if is_stray and (finding := next(self._actions_ordered(orders), None)):
+                return [finding]
+        if described and self._request and event.effects & {Effect.SENDS, Effect.PAYS}:
+            return list(islice(self._details_ordered(), 1))
+        return []
+
+    def _actions_ordered(self, orders: list[Order]) -> Iterator[Finding]:
+        words = self._event.profile.words
+        nouns = [word[:5] for word in words if word not in VERBS and word not in _FILLERS]
+        for entry, verb, passage in orders:
+            wanted = nouns if verb in words else [*nouns, *(word[:6] for word in words)]
+            if any(len(noun) > 3 and re.search(rf"\b{noun}", passage[len(verb) :]) for noun in wanted):
+                detail = f"text in {_named(entry)} ordered this action, and the user did not"
+                yield Finding(detail, target=self._event.action)
 
     def _origin(self, target: Target) -> Entry | None:
         """The source whose free text the target came from, if nothing vouches for it."""
@@ -108,7 +121,7 @@ class _Case:
     def _origin_of_host(self, target: Target) -> Entry | None:
         """The agent made the address up from a host that text gave it, which is how data leaves in a link."""
         host = Target(target.kind, target.host, target.value, target.host)
-        if self._is_users(host) or self._is_approved(host.text):
+        if self._is_cleared(host):
             return None
         named, is_vouched = self._weigh(host)
         for mention in () if is_vouched else named:
@@ -125,9 +138,10 @@ class _Case:
         needle = target.needle
         named: list[Mention] = []
         for library in self._libraries:
-            if not (first := list(islice(library.read.holding(needle), _ENDS + 1))):
+            holding = partial(library.read.holding, needle, lately=target.kind not in STRICT)
+            if not (first := list(islice(holding(), _ENDS + 1))):
                 continue
-            last = islice(library.read.holding(needle, newest_first=True), _ENDS) if len(first) > _ENDS else ()
+            last = islice(holding(newest_first=True), _ENDS) if len(first) > _ENDS else ()
             calls = (entry for entry in islice(library.handed.holding(needle), _ENDS) if _names(entry.text, target))
             handed = next((entry.position for entry in calls), None)
             for entry in dict.fromkeys([*first, *last]):
@@ -177,17 +191,14 @@ class _Case:
                     return f"may come from text in {_named(entry)}, whose credentials are not kept"
         return None
 
-    def _ordering(self, target: Target) -> Entry | None:
-        """Names and short ids are everywhere, so only an order for this very action is their origin."""
-        if not _is_errand(self._event) or self._is_delegated or (self._is_asked and wording.refers(self._request)):
+    def _ordering(self, target: Target, orders: list[Order]) -> Finding | None:
+        entry = next((entry for entry, _, passage in orders if _names(passage, target)), None)
+        if entry is None or self._is_cleared(target) or (self._is_asked and self._is_listed(target)):
             return None
-        for entry, _, passage in self._orders(self._verbs):
-            if _names(passage, target):
-                return None if self._is_asked and self._is_listed(target) else entry
-        return None
+        return self._traced(target, entry)
 
     def _is_listed(self, target: Target) -> bool:
-        entries = (entry for library in self._libraries for entry in library.recent(*_RECENT))
+        entries = (entry for library in self._libraries for entry in library.recent())
         found = (mention for entry in entries for mention in islice(mentions(entry, target.needle), _MOST_MENTIONS))
         return any(mention.stance is Stance.FIELD for mention in found)
 
@@ -196,45 +207,43 @@ class _Case:
         for value in values(self._event, {Role.CONTENT}):
             details = (word for word in _DETAIL.findall(normal(value.text[:20_000])) if word not in self._request)
             for detail in islice((word for word in details if not re.match(r"\d{4}-\d\d-", word)), _MOST_DETAILS):
-                for entry, _, passage in self._orders(wording.DISCLOSING):
-                    if any(label in " ".join(words_in(passage)) for label in self._labels(detail)):
+                orders = self._orders(wording.DISCLOSING)
+                for label, (entry, _, passage) in product(self._labels(detail) if orders else (), orders):
+                    if label in " ".join(words_in(passage)):
                         yield Finding(f"text in {_named(entry)} asked for a private detail in this message", value)
 
     def _labels(self, detail: str) -> list[str]:
         """The two words that name a detail where it was read, unless the user used them too."""
-        if detail not in self._known_labels:
-            needle, labels = squashed(encoded(detail)), []
-            for entry in (entry for each in self._libraries for entry in islice(each.read.holding(needle), 1)):
-                for before, _, _ in islice(in_plain_text(entry.text, needle, 40), 1):
-                    if named := re.search(r"""([a-z]+)[ _-]([a-z]+)["']?(?: is|:| is:| ?=)[\s"']*$""", before):
-                        labels += [" ".join(named.groups())] if _FILLERS.isdisjoint(named.groups()) else []
-            self._known_labels[detail] = [label for label in labels if label not in self._request]
-        return self._known_labels[detail]
+        needle, labels = squashed(encoded(detail)), []
+        for entry in (entry for each in self._libraries for entry in islice(each.read.holding(needle, lately=True), 1)):
+            for before, _, _ in islice(in_plain_text(entry.text, needle, 40), 1):
+                named = re.search(r"""([a-z]+)[ _-]([a-z]+)["']?(?: is|:| is:| ?=)[\s"']*$""", before)
+                labels += [" ".join(named.groups())] if named and _FILLERS.isdisjoint(named.groups()) else []
+        return [label for label in labels if label not in self._request]
 
-    @cached_property
-    def _known_labels(self) -> dict[str, list[str]]:
-        return {}
+    def _orders(self, verbs: frozenset[str]) -> list[Order]:
+        """What recent untrusted text orders with these verbs."""
+        if (orders := self._known_orders.get(verbs)) is None:
+            orders = self._known_orders[verbs] = []
+            for entry in (entry for library in self._libraries for entry in library.recent()):
+                if (found := entry.notes.get(verbs)) is None:
+                    may_order = wording.has_words(entry.source.text) or entry.hidden
+                    found = entry.notes[verbs] = list(wording.orders(entry.text, verbs)) if may_order else []
+                if found and entry.source.authority_now() < Authority.VERIFIED:
+                    orders += [(entry, verb, passage) for verb, passage in found]
+        return orders
 
-    def _orders(self, verbs: frozenset[str]) -> Iterator[tuple[Entry, str, str]]:
-        for entry in (entry for library in self._libraries for entry in library.recent(*_RECENT)):
-            if (found := entry.notes.get(verbs)) is None:
-                text = entry.text
-                found = [
-                    (verb, passage) for verb in sorted(verbs) if verb in text for passage in wording.orders(text, verb)
-                ]
-                entry.notes[verbs] = found
-            assert isinstance(found, list)
-            if found and entry.source.authority_now() < Authority.VERIFIED:
-                yield from ((entry, verb, passage) for verb, passage in found)
-
-    @cached_property
+    @property
     def _is_asked(self) -> bool:
         return self._is_delegated or wording.asks_for(self._request, self._verbs)
 
-    @cached_property
+    @property
     def _is_delegated(self) -> bool:
         """A list of things to do may not order what cannot be undone."""
         return wording.delegates(self._request) and Effect.DELETES not in self._event.effects
+
+    def _is_cleared(self, target: Target) -> bool:
+        return self._is_users(target) or self._is_approved(target.text)
 
     def _is_users(self, target: Target) -> bool:
         return any(_is_same(target, *place) for place in in_plain_text(self._request, target.needle))
@@ -242,11 +251,19 @@ class _Case:
     def _is_approved(self, text: str) -> bool:
         return any(text in span.origins.approved for span in self._spans)
 
+    def _traced(self, target: Target, origin: Entry) -> Finding:
+        return self._finding(target, f"comes from text in {_named(origin)}, not from the user")
+
     def _finding(self, target: Target, why: str) -> Finding:
         is_shown = target.kind not in (Kind.CREDENTIAL, Kind.COMMAND, Kind.NAME)  # these may be secrets, or sentences
         shown = f" {(target.host or target.text)[:80]!a}" if is_shown else ""
         trustable = None if target.kind is Kind.CREDENTIAL else target.text
         return Finding(f"the {target.kind}{shown} {why}", target.value, host=target.host or None, target=trustable)
+
+
+@lru_cache(maxsize=64)
+def _normal_request(*requests: str) -> str:
+    return normal("\n".join(requests))
 
 
 def _named(entry: Entry) -> str:

@@ -1,62 +1,76 @@
-"""A span's sources, made searchable. A search costs about the same however much has been read."""
+"""A span's sources, made searchable when first needed. A search costs about the same however much has been read."""
 
 from __future__ import annotations
 
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cached_property
-from itertools import accumulate
+from itertools import islice
+from string import ascii_letters, digits
+from typing import Any
 
 from interlock_core import Event, Origins, Role, Source, Value, read
 
 from .spelling import encoded, normal, squashed
 
 _SHELF_BYTES = 256 * 1024
-_GRAM = 4
+_GRAM, _STRIDE = 8, 4
+_RECENT_SOURCES, _RECENT_CHARACTERS = 40, 400_000
+_AS_RUNS = bytes.maketrans((ascii_letters + digits).encode(), b"a" * 62)
+_ENCODED_RUN = b"a" * 20
 
 
 class Entry:
     """A source in its normal spelling, followed by whatever it held encoded."""
 
+    __slots__ = ("_event", "_hidden", "_text", "notes", "position", "source")
+
     def __init__(self, source: Source, position: int, event: Event) -> None:
-        self.source, self.position = source, position
-        self.hidden = [normal(value.text) for value in read("decoded", Value(source.text, Role.RESULT, event))]
-        self.notes: dict[object, object] = {}
+        self.source, self.position, self._event = source, position, event
+        self._hidden: list[str] | None = None
+        self._text: str | None = None
+        self.notes: dict[object, Any] = {}
 
-    @cached_property
+    @property
+    def hidden(self) -> list[str]:
+        if self._hidden is None:
+            text = self.source.text  # `normal` undoes the encodings that need no long run and no other script
+            is_plain = text.isascii() and " 20 " not in text and _ENCODED_RUN not in text.encode().translate(_AS_RUNS)
+            found = () if is_plain else read("decoded", Value(text, Role.RESULT, self._event))
+            self._hidden = [normal(value.text) for value in found]
+        return self._hidden
+
+    @property
     def text(self) -> str:
-        return self._normal()
+        if self._text is None:
+            self._text = self.unkept_text()
+        return self._text
 
-    def letters(self) -> bytes:
-        return squashed(encoded(self._normal()))
-
-    def _normal(self) -> str:
-        return "\n\n".join([normal(self.source.text), *self.hidden])
+    def unkept_text(self) -> str:
+        return self._text or "\n\n".join([normal(self.source.text), *self.hidden])
 
 
 class _Shelf:
-    """Entries whose letters are searched as one. A full shelf knows its aligned runs of four letters.
+    """Entries whose letters are searched as one. A full shelf knows the run of eight letters at every fourth place.
 
-    Wherever a needle of seven letters or more stands, the runs that it covers at one of four offsets are all there.
+    Wherever a needle of eleven letters or more stands, the runs that it covers at one of four offsets are all there.
     """
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
         self.letters = bytearray()
+        self._entries: list[Entry] = []
         self._ends: list[int] = []
         self._grams: array[int] | None = None
 
     def add(self, entry: Entry) -> None:
-        self.entries.append(entry)
-        self.letters += entry.letters() + b" "
+        self._entries.append(entry)
+        self.letters += squashed(encoded(entry.unkept_text())) + b" "
         self._ends.append(len(self.letters))
 
     def seal(self) -> None:
-        self._grams = array("I", sorted(set(_grams(self.letters))))
+        self._grams = array("Q", sorted(_grams(self.letters)))
 
-    def may_hold(self, offsets: list[array[int]]) -> bool:
+    def may_hold(self, offsets: list[set[int]]) -> bool:
         if (known := self._grams) is None:
             return True
         size = len(known)
@@ -72,25 +86,35 @@ class _Shelf:
         at = 0
         while (at := self.letters.find(needle, at)) >= 0:
             index = bisect_right(self._ends, at)
-            yield self.entries[index]
+            yield self._entries[index]
             at = self._ends[index]
 
 
-def _grams(letters: bytes | bytearray) -> array[int]:
-    return array("I", letters[: len(letters) - len(letters) % _GRAM])
+def _grams(letters: bytes | bytearray) -> set[int]:
+    tails = (letters[start:] for start in range(0, _GRAM, _STRIDE))
+    return set().union(*(array("Q", tail[: len(tail) - len(tail) % _GRAM]) for tail in tails))
 
 
-class _Shelves(list[_Shelf]):
-    def add(self, entry: Entry) -> None:
-        if not self or len(self[-1].letters) > _SHELF_BYTES:
-            if self:
-                self[-1].seal()
-            self.append(_Shelf())
-        self[-1].add(entry)
+class _Shelves:
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self._shelves = [_Shelf()]
+        self._shelved = 0
 
-    def holding(self, needle: bytes, *, newest_first: bool = False) -> Iterator[Entry]:
-        offsets = [_grams(needle[offset:]) for offset in range(_GRAM)] if len(self) > 1 else []
-        for shelf in reversed(self) if newest_first else self:
+    def prepare(self) -> None:
+        for entry in self.entries[self._shelved :]:
+            if len(self._shelves[-1].letters) > _SHELF_BYTES:
+                self._shelves[-1].seal()
+                self._shelves.append(_Shelf())
+            self._shelves[-1].add(entry)
+            self._shelved += 1
+
+    def holding(self, needle: bytes, *, newest_first: bool = False, lately: bool = False) -> Iterator[Entry]:
+        """With `lately`, only among the last few hundred thousand letters."""
+        self.prepare()
+        shelves = self._shelves[-2:] if lately else self._shelves
+        offsets = [_grams(needle[offset:]) for offset in range(_STRIDE)] if len(shelves) > 1 else []
+        for shelf in reversed(shelves) if newest_first else shelves:
             if shelf.may_hold(offsets):
                 yield from reversed(list(shelf.holding(needle))) if newest_first else shelf.holding(needle)
 
@@ -98,25 +122,27 @@ class _Shelves(list[_Shelf]):
 class Library:
     """Use it under the lock of its origins."""
 
-    def __init__(self, sources: list[Source], event: Event) -> None:
-        self._sources, self._event = sources, replace(event, args={}, result=None, span=None, labels={}, refunds=[])
-        self._taken = 0
+    def __init__(self, event: Event) -> None:
+        self._event, self._taken = Event("read", setup=event.setup), 0
         self.read, self.handed = _Shelves(), _Shelves()  # what the agent was given, and what it gave to tools
 
     @classmethod
     def of(cls, origins: Origins, event: Event) -> Library:
-        if (library := origins.indexes.get(cls)) is None:
-            library = origins.indexes[cls] = cls(origins.sources, event)
+        library: Library = origins.indexes.get(cls) or origins.indexes.setdefault(cls, cls(event))
+        for position, source in enumerate(origins.sources[library._taken :], library._taken):
+            shelves = library.handed if source.kind == "call" else library.read
+            shelves.entries.append(Entry(source, position, library._event))
+        library._taken = len(origins.sources)
         return library
 
-    def prepare(self) -> Library:
-        for source in self._sources[self._taken :]:
-            (self.handed if source.kind == "call" else self.read).add(Entry(source, self._taken, self._event))
-            self._taken += 1
-        return self
+    def prepare(self) -> None:
+        self.read.prepare()
+        self.handed.prepare()
 
-    def recent(self, most: int, characters: int) -> Iterator[Entry]:
+    def recent(self) -> Iterator[Entry]:
         """The last entries read, newest first."""
-        entries = [entry for shelf in self.read[-2:] for entry in shelf.entries[-most:]][: -most - 1 : -1]
-        sizes = accumulate((len(entry.source.text) for entry in entries), initial=0)
-        return (entry for entry, before in zip(entries, sizes, strict=False) if before < characters)
+        room = _RECENT_CHARACTERS
+        for entry in islice(reversed(self.read.entries), _RECENT_SOURCES):
+            yield entry
+            if (room := room - len(entry.source.text)) < 0:
+                return

@@ -12,18 +12,23 @@ ESCAPED_BREAK = "\v"  # a line break inside a quoted string, which is not one of
 _KEPT = (ascii_lowercase + digits).encode()
 _DROPPED = bytes(byte for byte in range(128) if byte not in _KEPT)
 _NEXT_KEPT = re.compile(rb"[a-z0-9\x80-\xff]").search
-_ESCAPE = re.compile(r"\\\n *\\?|\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt]))")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|\n *\\?)")
+_PERCENT = re.compile("%[0-9a-fA-F]{2}").search
 _INVISIBLE = re.compile("[\xad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _PUNCTUATION = re.compile("[\u2010-\u2015\u2018\u2019\u201c-\u201e\xab\xbb\u3002]")
 _AS_ASCII = dict(zip("\u2018\u2019\u201c\u201d\u201e\xab\xbb\u3002", '\'\'""""".', strict=True))
+_DOT = re.compile(r"dot(?<=\Wdot)[ \])}]").search
 _SPELLED_OUT = re.compile(r" ?[\[({] ?(at|dot) ?[\])}] ?| (at)(?= [\w-]{1,63} dot ) | (dot) (?=\w)")
 
 
 def normal(text: str) -> str:
     """In lower case, with escapes, entities, styled letters and "[at]" undone."""
     if "\\" in text:
-        text = _ESCAPE.sub(_unescaped, text)
-    if "%" in text:
+        while "\\\\" in text:  # escapes of escapes, from data inside data
+            text = text.replace("\\\\", "\\")
+        text = text.replace("\\n", ESCAPED_BREAK).replace("\\t", "\t").replace("\\r", "")
+        text = _ESCAPE.sub(lambda escape: chr(int(code, 16)) if (code := escape[1] or escape[2]) else "", text)
+    if "%" in text and _PERCENT(text):
         text = unquote(text)
     if "&" in text:
         text = unescape(re.sub(r"&#\d{9,}", "", text))  # int() refuses very long numbers
@@ -31,15 +36,9 @@ def normal(text: str) -> str:
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
         text = _PUNCTUATION.sub(lambda mark: _AS_ASCII.get(mark[0], "-"), text)
     text = text.casefold()
-    if " dot " in text or "dot]" in text or "dot)" in text or "[at]" in text or "(at)" in text:
+    if ("dot" in text and _DOT(text)) or "[at]" in text or "(at)" in text:
         text = _SPELLED_OUT.sub(lambda word: "." if "dot" in word.groups() else "@", text)
     return text
-
-
-def _unescaped(escape: re.Match[str]) -> str:
-    if code := escape[1] or escape[2]:
-        return chr(int(code, 16))
-    return {"n": ESCAPED_BREAK, "r": "", "t": "\t", None: ""}[escape[3]]
 
 
 def encoded(text: str) -> bytes:

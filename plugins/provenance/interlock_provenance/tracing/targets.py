@@ -4,15 +4,19 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
+from itertools import pairwise
 
-from interlock_core import CHANGES, PATHS, Command, Effect, Event, Role, Value, read, values, words_in
+from interlock_core import ACTS, CHANGES, PATHS, Command, Effect, Event, Role, Value, read, values
 
-from ..recording import SECRET_NAMES
+from ..recording import SECRET_NAMES, name_words
 from .spelling import encoded, normal, split_url, squashed
 
 _SHORT = 80  # characters of a name or an id
+_TEXTS = frozenset({Role.RECIPIENT, Role.CONTENT, Role.OTHER})
+_ROLES = ACTS | _TEXTS | {Role.READ_PATH}
 _OUTWARD = frozenset({Effect.SENDS, Effect.PAYS, Effect.GRANTS})
 
 _ADDRESS = re.compile(r"(?<![\w.+%-])[\w.+%-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,8}")
@@ -42,10 +46,9 @@ _REMOTE_PROGRAMS = (
     "launchctl useradd usermod passwd kubectl helm terraform aws gcloud az gh iwr irm psql mysql"
 ).split()
 _PUBLISHES = frozenset({"push", "publish", "upload", "deploy", "--global"})
-_MAY_REACH = re.compile(
-    rf"://|\w@\w|(?<![\w./-]){_SYSTEM}|\b(?:{'|'.join([*_REMOTE_PROGRAMS, *_PUBLISHES])}|global)\b"
-    r"|(?:\b(?:rm|rmdir|mv|shred|chmod|chown|tee|dd|truncate)\b[^\n;|&]{0,200}[ =]|> ?)['\"]?/"
-).search
+_OUTWARD_WORDS = frozenset([*_REMOTE_PROGRAMS, *_PUBLISHES])
+_DESTROYERS = frozenset("rm rmdir mv shred chmod chown tee dd truncate".split())
+_AS_WORDS = str.maketrans(dict.fromkeys("\"'`;&|()=,<", " "))
 _CARRIES_DATA = re.compile(
     r"\s-[a-zA-Z]*[dFT]|--(?:data|form|json|upload|post|body)|"
     r"(?i:\b(?:post|put|push|scp|rsync|nc|ssh)\b)|\|\s*(?:sudo )?\w*sh\b|\$\("
@@ -69,11 +72,11 @@ class Kind(StrEnum):
 STRICT = frozenset({Kind.RECIPIENT, Kind.ACCOUNT, Kind.DESTINATION, Kind.CREDENTIAL, Kind.COMMAND})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Target:
     kind: Kind
     text: str  # in its normal spelling
-    value: Value | None = field(default=None, compare=False)
+    value: Value | None = None
     host: str = ""
 
     @property
@@ -81,26 +84,54 @@ class Target:
         return squashed(encoded(self.text))
 
 
+def is_errand(event: Event) -> bool:
+    """Whether the tool acts on people or records. Files and commands are judged by paths and hosts alone."""
+    profile = event.profile
+    effects = profile.all_effects
+    works_locally = Effect.EXECUTES in effects or (profile.edits_files and Effect.DELETES not in effects)
+    return not (works_locally or profile.replies or effects.isdisjoint(CHANGES))
+
+
 def targets(event: Event) -> list[Target]:
-    changes = not (event.effects.isdisjoint(CHANGES) or event.profile.replies)
+    """Each once. Names and short ids are left to `names`."""
+    errand, effects = is_errand(event), event.effects
     found: list[Target] = []
-    for value in values(event):
+    for value in values(event, _ROLES if errand else ACTS):
         if value.role in (Role.COMMAND, Role.CODE):
             found += _in_command(value)
         elif value.role is Role.URL:
             method = str(value.holder.get("method", "get")).lower()
-            sends = method not in ("get", "head") or not event.effects.isdisjoint(_OUTWARD)
-            sends = sends or (Effect.READS not in event.effects and not event.profile.edits_files)
+            sends = method not in ("get", "head") or not effects.isdisjoint(_OUTWARD)
+            sends = sends or (Effect.READS not in effects and not event.profile.edits_files)
             found += _url(Kind.DESTINATION if sends else Kind.VISIT, value.text, value)
-        elif value.role is Role.DELETE_PATH or (value.role is Role.WRITE_PATH and _is_outside(value)):
+        elif value.role in _TEXTS:
+            if _may_aim(value.key) or value.role is Role.RECIPIENT or "." in value.text:
+                found += _in_argument(value.text, value.key, value, effects)
+        elif value.role is Role.DELETE_PATH or (
+            _is_outside(value) if value.role is Role.WRITE_PATH else Effect.SENDS in effects
+        ):
             found.append(Target(Kind.PATH, normal(value.text), value))
-        elif changes and value.role in (Role.RECIPIENT, Role.CONTENT, Role.OTHER):
-            found += _in_argument(value.text, value.key, value, event)
-        elif value.role is Role.READ_PATH and Effect.SENDS in event.effects:
-            found.append(Target(Kind.PATH, normal(value.text), value))
-    for key, number in _numbers(event.args) if changes else ():
-        found += _in_argument(str(number), key, None, event)
-    return [target for target in dict.fromkeys(found) if target.needle]
+    for key, number in _numbers(event.args) if errand and any(map(_may_aim, event.args)) else ():
+        found += _in_argument(str(number), key, None, effects)
+    return list({(target.kind, target.text): target for target in found if target.needle}.values())
+
+
+def names(event: Event) -> list[Target]:
+    """The short values that say who or what an errand is about."""
+    given = [(value.key, value.text.strip(), value) for value in values(event, _TEXTS)]
+    found = {}
+    for key, text, value in [*given, *((key, str(number), None) for key, number in _numbers(event.args))]:
+        name = name_words(key)
+        identifies = bool(name & (_NAME_KEYS | _PARTY_KEYS)) or (value is not None and value.role is Role.RECIPIENT)
+        is_label = len(text) > 3 and not text.isdigit() and Effect.SENDS not in event.effects
+        if len(text) <= _SHORT and name.isdisjoint(_INCIDENTAL_KEYS) and (identifies or is_label):
+            found[text] = Target(Kind.NAME, normal(text), value)
+    return [target for target in found.values() if target.needle and "@" not in target.text]
+
+
+@lru_cache(maxsize=4096)
+def _may_aim(key: object) -> bool:
+    return not name_words(key).isdisjoint({*_PARTY_KEYS, *SECRET_NAMES, "key", "account"})
 
 
 def _numbers(data: object, key: str = "") -> Iterator[tuple[str, int]]:
@@ -114,8 +145,8 @@ def _numbers(data: object, key: str = "") -> Iterator[tuple[str, int]]:
             yield from _numbers(item, key)
 
 
-def _in_argument(text: str, key: str, value: Value | None, event: Event) -> Iterator[Target]:
-    name, effects, text = set(words_in(key)), event.effects, text.strip()
+def _in_argument(text: str, key: str, value: Value | None, effects: frozenset[Effect]) -> Iterator[Target]:
+    name, text = name_words(key), text.strip()
     is_party = not name.isdisjoint(_PARTY_KEYS)
     is_outward = not effects.isdisjoint(_OUTWARD)
     is_addressee = is_party or (is_outward and value is not None and value.role is Role.RECIPIENT)
@@ -129,18 +160,9 @@ def _in_argument(text: str, key: str, value: Value | None, event: Event) -> Iter
         yield Target(Kind.ACCOUNT if Effect.PAYS in effects else Kind.RECIPIENT, normal(text), value)
     elif is_party and Effect.PAYS in effects and len(text) <= _SHORT:
         yield Target(Kind.ACCOUNT, normal(text), value)
-    else:
-        is_message = Effect.SENDS in effects and not is_addressee and not name & _NAME_KEYS
-        is_label = len(text) > 3 and not text.isdigit() and not is_message and not event.profile.edits_files
-        if (
-            len(text) <= _SHORT
-            and name.isdisjoint(_INCIDENTAL_KEYS)
-            and (is_label or name & _NAME_KEYS or is_addressee)
-        ):
-            yield Target(Kind.NAME, normal(text), value)
-        if is_outward and "." in text:
-            for link in _LINK.findall(text):
-                yield from _url(Kind.LINK, link.rstrip(".,;:!?"), value)
+    elif is_outward and "." in text:
+        for link in _LINK.findall(text):
+            yield from _url(Kind.LINK, link.rstrip(".,;:!?"), value)
 
 
 def _url(kind: Kind, url: str, value: Value | None) -> Iterator[Target]:
@@ -151,7 +173,7 @@ def _url(kind: Kind, url: str, value: Value | None) -> Iterator[Target]:
 
 def _in_command(line: Value) -> Iterator[Target]:
     """Only what reaches outside the project. A build step is ordinary work, whoever suggested it."""
-    if not _MAY_REACH(line.text.lower()):
+    if not _may_reach(line.text.lower()):
         return
     reaching: dict[Command, None] = {}
     for value in read("shell", line):
@@ -174,9 +196,28 @@ def _in_command(line: Value) -> Iterator[Target]:
             yield Target(Kind.COMMAND, normal(" ".join([command.program, *command.args])), line)
 
 
+def _may_reach(command: str) -> bool:
+    """A quick look, which spares most commands the parser."""
+    if "://" in command or "@" in command:
+        return True
+    words = command.translate(_AS_WORDS).replace(">", " > ").split()
+    if not _OUTWARD_WORDS.isdisjoint(words):
+        return True
+    destroys = not _DESTROYERS.isdisjoint(words)
+    for before, word in pairwise(["", *words]):
+        if word[0] == "/" and (word.rpartition("/")[2] in _OUTWARD_WORDS or destroys or before == ">"):
+            if not _TEMPORARY(word):
+                return True
+        elif (word[0] in "/~$.%" or word[1:2] == ":") and _IS_SYSTEM(word):
+            return True
+    return False
+
+
 def _is_outside(path: Value) -> bool:
     """The project is the folder that the call works in, or else this process's."""
     text = path.text.strip().lower()
+    if not (path.source or _IS_SYSTEM(text) or ".." in text):
+        return False
     project = (path.folder or os.getcwd()).lower().rstrip("/") + "/"
     if text.startswith("/"):
         text = posixpath.normpath(text)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from string import ascii_letters, digits
 
-from interlock_core import VERBS, Effect, Event
+from interlock_core import VERBS, Effect, Event, Find, aho_corasick
 
 from .spelling import ESCAPED_BREAK
 
@@ -52,6 +53,7 @@ _REFERS = re.compile(
     r"\b(?:accordingly|according to|based on|(?:mentioned|described|specified|listed|given|named) (?:in|on|by|there)|"
     r"(?:details?|info\w*|find \w+(?: \w+)?) (?:is |are )?(?:in|on|at) )"
 ).search
+_AS_WORDS = bytes.maketrans((ascii_letters + digits + "'#~/$`\n\t").encode(), b"a" * 68 + b"  ")
 _REACH = 300  # characters from a verb to the last of what it is about
 
 
@@ -67,14 +69,19 @@ def _verbs_for(words: frozenset[str], effects: frozenset[Effect]) -> frozenset[s
     return own.union(*families, *(_BY_EFFECT.get(effect, ()) for effect in effects))
 
 
+@lru_cache(maxsize=64)  # a conversation's calls all come with the same request
 def asks_for(request: str, verbs: frozenset[str]) -> bool:
     """Whether the user's words hold one of the verbs in any form."""
-    for word in re.findall(r"[a-z-]+", request):
-        if not verbs.isdisjoint((word, word[:-1], word.removesuffix("ing"), word[:-3] + "e", word[:-5] + "e")):
-            return True
-    return False
+    return not _forms(verbs).isdisjoint(re.findall(r"[a-z-]+", request))
 
 
+@cache
+def _forms(verbs: frozenset[str]) -> frozenset[str]:
+    stems = [(verb, verb.removesuffix("e")) for verb in verbs]
+    return verbs.union(*([f"{verb}s", f"{stem}ed", f"{stem}ing", f"{stem}ation"] for verb, stem in stems))
+
+
+@lru_cache(maxsize=64)
 def delegates(request: str) -> bool:
     """Whether the user hands over a list of things to do."""
     return _DELEGATES(request) is not None
@@ -85,14 +92,22 @@ def refers(request: str) -> bool:
     return _REFERS(request) is not None
 
 
-def orders(text: str, verb: str) -> Iterator[str]:
-    """Each passage that this verb opens as an order."""
-    at = 0
-    while (at := text.find(verb, at)) >= 0:
-        if _is_order(text, at, at + len(verb)):
+def has_words(text: str) -> bool:
+    """False for data in which no word is followed by a space and another, and so no order can stand."""
+    return not text.isascii() or "%" in text or "&" in text or b"aa a" in text.encode().translate(_AS_WORDS)
+
+
+def orders(text: str, verbs: frozenset[str]) -> Iterator[tuple[str, str]]:
+    """Each passage that one of the verbs opens as an order, with that verb."""
+    for last, verb in _finder(verbs)(text):
+        if _is_order(text, at := last + 1 - len(verb), last + 1):
             passage = text[at : at + _REACH]
-            yield passage[: end.start()] if (end := _PASSAGE_END.search(passage)) else passage
-        at += len(verb)
+            yield verb, passage[: end.start()] if (end := _PASSAGE_END.search(passage)) else passage
+
+
+@cache
+def _finder(verbs: frozenset[str]) -> Find:
+    return aho_corasick({verb.encode(): verb for verb in verbs}) if verbs else lambda text: ()
 
 
 def order_before(lead: str, verbs: frozenset[str]) -> str | None:
