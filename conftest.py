@@ -1,9 +1,18 @@
 import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
 from interlock import process
+from interlock.control.access import Keys
+from interlock.control.keyring import Keyring
+from interlock.control.modes import Modes
 from interlock_core import ARGUMENTS, Role, Rule, phrases, spans
 
 _homes = count()
@@ -37,3 +46,66 @@ def policy_file(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture(scope="session")
+def installed_once(pytestconfig, tmp_path_factory):
+    """Gives a folder in which the commands have run. Changing them, or `--cache-clear`, installs afresh."""
+
+    def install(name, *commands):
+        cache = getattr(pytestconfig, "cache", None)
+        folder = cache.mkdir(name) if cache else tmp_path_factory.mktemp(name)
+        stamp = folder / "installed"
+        if not stamp.exists() or stamp.read_text() != repr(commands):
+            for command in commands:
+                done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+                assert done.returncode == 0, f"could not install {name}:\n{done.stdout}{done.stderr}"
+            stamp.write_text(repr(commands))
+        return folder
+
+    return install
+
+
+@pytest.fixture
+def modes():
+    return Modes(Keyring())
+
+
+@pytest.fixture
+def issuer():
+    return Keys(Keyring())
+
+
+@pytest.fixture
+def operator_key(issuer):
+    return issuer.issue_operator()
+
+
+@pytest.fixture
+def command():
+    def run(*args, key=None):
+        environment = {**os.environ, **({"INTERLOCK_KEY": key} if key else {})}
+        line = [sys.executable, "-m", "interlock", *map(str, args)]
+        return subprocess.run(line, input="", capture_output=True, encoding="utf-8", env=environment, check=False)
+
+    return run
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    """A real Redis on a loopback port of its own, with `url`, `process` and `start`."""
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def start():
+        line = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", str(tmp_path)]
+        server.process = running.enter_context(subprocess.Popen(line, stdout=subprocess.PIPE, text=True))
+        running.callback(server.process.kill)
+        assert any("Ready to accept" in said for said in server.process.stdout)
+
+    server = SimpleNamespace(url=f"redis://127.0.0.1:{port}/0", start=start)
+    with ExitStack() as running:
+        start()
+        yield server

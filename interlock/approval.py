@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from interlock_core import Decision, Event, Source, Verdict
+from interlock_core.store import StoreError
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -82,10 +83,10 @@ def _function(approver: Approver | Channel, timeout: float) -> Approver:
 def _looks_in_queue(timeout: float, at: Oversight, event: Event, decision: Decision) -> Iterator[Decision | None]:
     """None for each look that finds no answer, and then the outcome."""
     deadline, ticket = time.monotonic() + timeout, at.queue.ticket(event, decision)
-    while (ask := at.queue.poll(*ticket)).status == "pending" and time.monotonic() < deadline:
+    while (ask := at.queue.poll(*ticket)).status == "pending" and time.monotonic() + _POLL_SECONDS < deadline:
         yield None
     if ask.status == "pending":
-        how = f"`interlock approvals approve {ask.id}{at.keyring.selector}`"
+        how = f"`interlock approvals approve {ask.id}{at.queue_selector}`"
         yield _refused(decision, f"The user can approve it from their own terminal with {how}; then repeat the call.")
     else:
         yield answered(event, decision, _ANSWERS[ask.status])
@@ -128,8 +129,8 @@ def _unanswered(decision: Decision, error: Exception, timeout: float) -> Decisio
         return _refused(decision, f"The approver did not answer within {timeout:g} seconds.")
     if isinstance(error, OverflowError):
         return _refused(decision, f"It cannot be put to the user: {error}.")
-    cause = getattr(error, "strerror", None) or f"the approver raised {type(error).__name__}"
-    return _refused(decision, f"The guard failed: {cause}.")
+    cause = str(error) if isinstance(error, StoreError) else getattr(error, "strerror", None)
+    return _refused(decision, f"The guard failed: {cause or f'the approver raised {type(error).__name__}'}.")
 
 
 def _refused(decision: Decision, why: str) -> Decision:

@@ -23,16 +23,10 @@ def span(
     if not isinstance(request, str | None):
         raise TypeError(f"request must be the user's words as a str, not a {type(request).__name__}")
     outer = current_span.get()
-    if outer is not None:
-        if principal is None or principal == outer.principal:
-            principal, parent_principal = outer.principal, parent_principal or outer.parent_principal
-        else:
-            parent_principal = parent_principal or outer.principal
+    if principal is None and outer is not None:
+        principal = outer.principal
     opened = Span(principal) if id is None else resume_span(principal, str(id))
-    opened.parent_principal = parent_principal or opened.parent_principal
-    if outer is not None and opened not in outer.lineage():
-        opened.parent, opened.informed = outer, True
-    opened.asked(request)
+    opened.open(outer, parent_principal, request)
     token = current_span.set(opened)
     try:
         yield opened

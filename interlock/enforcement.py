@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from io import IOBase
+from math import inf
 from time import monotonic, perf_counter
 from typing import Any, Literal, NoReturn
 
@@ -24,14 +25,20 @@ Enforcement = Literal["blocking", "monitor"]
 Approve = Callable[[Event, Decision], bool]
 
 _REMEMBERED_TOOLS = 256
+_NEEDS_APPROVAL = "This needs the user's approval."
 
 
-def enforce(event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None) -> Decision:
-    """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise."""
+def enforce(
+    event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None, *, patience: float = inf
+) -> Decision:
+    """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise.
+
+    `patience` shortens the wait for an approver, for a caller that will not wait longer itself.
+    """
     check = _Check(event, engine, enforcement)
     if check.evaluate():
         return ALLOW
-    if approver := check.approver(approve):
+    if approver := check.approver(approve, patience):
         from .approval import seek
 
         with _refunding(event):
@@ -80,12 +87,15 @@ class _Check:
         event, began = self._event, perf_counter()
         if event.phase == "call" and self._halted():
             return False
-        self.decision = decision = _verdict(event, self._engine)
-        if event.phase == "result" and not event.recorded:  # nothing vouches for it, so it counts as the weakest
+        relay = getattr(self._engine, "relay", None)  # a sidecar applies monitor mode itself
+        decision = relay(event, "blocking" if self._blocking else "monitor") if relay else _verdict(event, self._engine)
+        self.decision = decision
+        if event.phase == "result" and not event.recorded and not (relay and decision.failed):
+            # Nothing vouches for it, so it counts as the weakest.
             for span in event.conversation.lineage():
                 span.origins.weakest = Authority.UNTRUSTED
         self._seconds = perf_counter() - began
-        if not self._blocking and decision.verdict is not Verdict.ALLOW:
+        if not (self._blocking or relay) and decision.verdict is not Verdict.ALLOW:
             self.decision = Decision(observed=(*decision.observed, decision))
         return decision is ALLOW and not self._installed.watched and self._oversight.audit_path is None
 
@@ -102,7 +112,7 @@ class _Check:
         self.decision = standing.refusal()
         return True
 
-    def approver(self, approve: Approve | None) -> tuple[Any, float, Oversight] | None:
+    def approver(self, approve: Approve | None, patience: float = inf) -> tuple[Any, float, Oversight] | None:
         """Whom to wait for, if anyone. `approve` needs no waiting for, so it is asked here."""
         if self.decision.verdict is not Verdict.ASK:
             return None
@@ -114,8 +124,9 @@ class _Check:
                 self.answer(answered(self._event, self.decision, approve(self._event, self.decision)))
             return None
         timeouts = installed.approval_timeout, oversight.approval_timeout, APPROVAL_TIMEOUT
+        timeout = next(each for each in timeouts if each is not None)
         approver = installed.approver or oversight.approver
-        return approver and (approver, next(each for each in timeouts if each is not None), oversight)
+        return approver and (approver, min(max(patience - self._seconds, 0), timeout), oversight)
 
     def answer(self, decision: Decision) -> None:
         self.decision = decision
@@ -130,7 +141,7 @@ class _Check:
                     audit(event, decision)
         except Exception as error:
             failure = Decision.failure("audit", f"the decision could not be recorded: {_cause(error)}")
-            if not decision.stops or decision.policy_id != "mode":
+            if self._blocking or not decision.stops:
                 decision = failure if self._blocking else Decision(observed=(*decision.observed, failure))
         for watcher in self._installed.watchers:
             watcher(event, decision, self._seconds)
@@ -139,12 +150,12 @@ class _Check:
         if not decision.stops:
             return decision
         event.refund()
-        if decision.verdict is Verdict.ASK:
-            decision = replace(decision, reason=f"{decision.reason} This needs the user's approval.")
+        if decision.verdict is Verdict.ASK and not decision.reason.endswith(_NEEDS_APPROVAL):
+            decision = replace(decision, reason=f"{decision.reason} {_NEEDS_APPROVAL}")
         raise Blocked(decision, event.action)
 
     async def off_loop(self, step: Callable[..., Any], *args: Any) -> Any:
-        if not (self._oversight.may_wait or hasattr(self._installed.audit, "path")):
+        if not (self._oversight.may_wait or hasattr(self._installed.audit, "path") or hasattr(self._engine, "relay")):
             return step(*args)
         import asyncio
 

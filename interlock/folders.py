@@ -14,6 +14,13 @@ def state_folder() -> str:
     return _folder("XDG_STATE_HOME", "~/.local/state")
 
 
+def socket_path() -> str:
+    """Where the sidecar listens, unless it is told otherwise."""
+    if runtime := os.environ.get("XDG_RUNTIME_DIR"):
+        return os.path.join(runtime, "interlock", "guard.sock")
+    return os.path.expanduser("~/.interlock/guard.sock")
+
+
 def _folder(variable: str, usual: str) -> str:
     if sys.platform == "win32":
         base = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"

@@ -73,6 +73,8 @@ def install(
     try:
         if not (approver in (None, "terminal", "queue") or callable(approver)):
             raise TypeError(f'approver must be "terminal", "queue" or a function, not {approver!r}')
+        if approval_timeout is not None and not approval_timeout >= 0:
+            raise ValueError(f"approval_timeout must be a number of seconds, not {approval_timeout!r}")
         if not (isinstance(audit, str | PathLike | None) or callable(audit)):
             raise TypeError(f"audit must be a file's path or a function of an event and a decision, not {audit!r}")
         if iscoroutinefunction(audit):

@@ -42,6 +42,8 @@ class SqliteStore:
     A list is an entry that holds its length, and a row for each item.
     """
 
+    reach = "processes"
+
     def __init__(self, path: str | os.PathLike[str], clock: Callable[[], float] = time.time) -> None:
         self.path, self._clock = Path(path).absolute(), clock
         self._lock = threading.Lock()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from os.path import commonprefix
 from typing import Any
 
-from interlock_core import Decision, Event, PolicyEngine, UncheckableError, values
+from interlock_core import Decision, Event, UncheckableError, values
 from interlock_core.value import Name
 
 from . import process
@@ -27,7 +27,7 @@ class _Window:
     def __init__(self, event: Event, engine: Engine | None, enforcement: str) -> None:
         self._event, self._engine = event, engine
         judge = engine or process.installed.engine
-        self._judge = judge if isinstance(judge, PolicyEngine) and enforcement == "blocking" else None
+        self._may_rewrite = getattr(judge, "may_rewrite", None) if enforcement == "blocking" else None
         self._held: list[Any] = []
         self._tails: dict[str, str] = {}  # the recent text of each field of structured chunks
         self._text: Any = None  # the window as the tool yielded it
@@ -79,7 +79,7 @@ class _Window:
             return [checked]
         self._held.append(chunk)
         self._checked = checked
-        if self._judge and sum(map(len, self._held)) < MAX_PENDING and self._judge.may_rewrite(self._last_words()):
+        if self._may_rewrite and sum(map(len, self._held)) < MAX_PENDING and self._may_rewrite(self._last_words()):
             return []
         return self.flush()
 

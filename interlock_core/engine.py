@@ -17,7 +17,7 @@ from .packs import Packs, installed_packs
 from .roles import Role, Tool
 from .rules import AnyRule, Replacement, Rule
 from .shortcut import Shortcut, sees_every_call, traces
-from .store import Store
+from .store import Store, StoreError
 
 
 @dataclass(slots=True)
@@ -244,6 +244,8 @@ def _combined(decisions: list[Decision], original: Event, final: Event) -> Decis
 def _failure(culprit: str, error: BaseException) -> Decision:
     import logging
 
+    if isinstance(error, StoreError):
+        return Decision.failure(culprit, str(error))
     # The model reads the reason, and an error's text may quote a secret: that goes only to the log.
     logging.getLogger("interlock").error("%s failed: %r", culprit, error)
     logging.getLogger("interlock").debug("traceback", exc_info=error)

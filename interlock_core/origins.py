@@ -74,6 +74,7 @@ class Origins:
     def forget(self) -> None:
         with self.lock:
             self.sources, self.indexes, self.size, self.overfull = [], {}, 0, True
+            self.weakest = Authority.UNTRUSTED
 
     def exchange(self, store: Store, key: str, ttl: float, requests: list[str], conceal: Callable[[Any], Any]) -> None:
         """Give the store what is new here, and take what other processes gave it, their requests included."""

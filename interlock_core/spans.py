@@ -81,6 +81,10 @@ class Span:
         return self._origins
 
     @property
+    def has_read(self) -> bool:
+        return self._origins is not None and self._origins.weakest < Authority.AUTHORITATIVE
+
+    @property
     def authority(self) -> Authority:
         """That of the weakest thing read here, or in a span that this one is nested in."""
         return min(span.origins.weakest for span in self.lineage())
@@ -95,7 +99,7 @@ class Span:
 
     def share(self, setup: Setup) -> None:
         """Bring the origins of the named spans in this lineage level with the policy's store, if it has one."""
-        if setup.store is None:
+        if setup.store is None or setup.store.reach == "threads":
             return
         from .borrowing import without_credentials
         from .fingerprints import fingerprint
@@ -107,6 +111,16 @@ class Span:
                 span.origins.exchange(
                     setup.store, key, IDLE_SECONDS, span.requests, lambda data: without_credentials(data, setup=setup)
                 )
+
+    def open(self, outer: Span | None, parent_principal: str | None, request: str | None) -> None:
+        """Enter the span, perhaps not for the first time, inside `outer`."""
+        if outer is not None:
+            is_same = self.principal == outer.principal
+            parent_principal = parent_principal or (outer.parent_principal if is_same else outer.principal)
+            if self not in outer.lineage():
+                self.parent, self.informed = outer, True
+        self.parent_principal = parent_principal or self.parent_principal
+        self.asked(request)
 
     def lineage(self) -> Iterator[Span]:
         """This span and those it is nested in, innermost first."""

@@ -10,25 +10,34 @@ from threading import Lock
 from time import monotonic
 from typing import Any, Protocol
 
-_ROUNDING = 1e-9  # so that ten charges of 0.1 fit a budget of 1.0
+ROUNDING = 1e-9  # so that ten charges of 0.1 fit a budget of 1.0
 
 
 def fits(spent: float, limit: float) -> bool:
-    return spent <= limit + _ROUNDING  # False for NaN
+    return spent <= limit + ROUNDING  # False for NaN
 
 
-class StoreFullError(RuntimeError):
+class StoreError(RuntimeError):
+    """The store cannot do its job. The message goes into a reason, so it holds no secret."""
+
+
+class StoreFullError(StoreError):
     """Every key is still live. Evicting one would reset a budget, so the new key is refused instead."""
 
 
 class Store(Protocol):
     """Each method is atomic. Values are JSON data."""
 
+    reach: str  # who shares it: "threads", "processes" or "hosts"
+
     def get(self, key: str) -> Any:
         """The value under `key`, or None."""
 
     def update(self, key: str, change: Callable[[Any], Any], ttl: float | None = None) -> Any:
-        """Replace the value (None if absent) with `change(value)` and return that. Storing None deletes it."""
+        """Replace the value (None if absent) with `change(value)` and return that. Storing None deletes it.
+
+        `change` may be called again, if another host got in between.
+        """
 
     def reserve(self, key: str, amount: float, limit: float, per: float | None = None) -> Callable[[], None] | None:
         """Take `amount` out of `limit`, counting the last `per` seconds. Returns the refund, or None if over."""
@@ -47,6 +56,8 @@ class _Budget:
 
 
 class MemoryStore:
+    reach = "threads"
+
     def __init__(self, max_keys: int = 1_000_000, clock: Callable[[], float] = monotonic) -> None:
         self._entries: dict[str, tuple[Any, float]] = {}
         self._lock = Lock()

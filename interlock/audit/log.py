@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -25,6 +25,7 @@ FORMAT = 1
 ROTATE_BYTES = 16 * 1024 * 1024
 
 _SYNC_SECONDS = 1
+_LONGEST_LINE = 16 * 1024 * 1024
 _SEAL = b', "seal": "%b"}\n'
 _SEAL_BYTES = len(_SEAL % (b"0" * 32))
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
@@ -217,7 +218,7 @@ class AuditLog:
             for name in files:
                 with open(name, "rb") as file:
                     size = 0
-                    for line in file:
+                    for line in iter(partial(file.readline, _LONGEST_LINE), b""):
                         body = line[:-_SEAL_BYTES]
                         sealed = self._seal_after(head["id"], seal, body)
                         if line != body + _SEAL % sealed:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Annotated
 
 import typer
-
-from interlock_core import PolicyError
 
 from .. import __version__
 from .approvals import approvals
@@ -24,7 +21,7 @@ from .memory import memory
 from .mode import mode
 from .new_pack import new_pack
 from .scan import scan
-from .terminal import ERROR, CommandError, complain
+from .terminal import run_app
 
 app = typer.Typer(
     help="Interlock stands between an AI agent and its tools, and allows, blocks, rewrites or asks.",
@@ -56,14 +53,4 @@ def _options(
 
 
 def run() -> None:
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        app(prog_name="interlock")
-    except (CommandError, PolicyError) as error:
-        for line in str(error).splitlines():
-            complain(line)
-        sys.exit(ERROR)
-    except Exception as error:  # Python's own exit status, 1, would read as "stopped"
-        complain(f"the guard failed: {type(error).__name__}: {error}")
-        sys.exit(ERROR)
+    run_app(app, "interlock")

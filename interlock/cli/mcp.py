@@ -108,7 +108,7 @@ def pins(
         raise CommandError(f"{state}: there is no such file")
     path = state or default_path()
     store = engine_for(None, policy, path).setup.store if policy else SqliteStore(path)
-    assert isinstance(store, SqliteStore)
+    assert store is not None
     prefix = f"{_BASELINES}:"
     baselines = {ast.literal_eval(key.removeprefix(prefix)): kept for key, kept in store.items(prefix).items()}
     if server is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .operating import KeyFolder, caller, oversight_of, reporting
-from .options import Json
+from .operating import KEY_VARIABLE, KeyFolder, caller, oversight_of, reporting
+from .options import Json, Policy, Preset
 from .terminal import CommandError, as_json, plain, say
 
 if TYPE_CHECKING:
@@ -128,3 +129,23 @@ def repair(file: File, keys: KeyFolder = None) -> None:
         oversight = oversight_of(None, keys)
         sound, lost = repair(file, oversight.keyring, caller(oversight))
     say(f"Kept {sound} records and left out {lost}. `interlock mode normal` lifts the lockdown.")
+
+
+@memory.command()
+def serve(file: File, preset: Preset = None, policy: Policy = None, keys: KeyFolder = None) -> None:
+    """Offer remember and recall as an MCP server on stdio, under the runtime key in INTERLOCK_KEY."""
+    from ..control.access import Keys
+    from ..memory import Memory
+    from ..process import install
+
+    try:
+        from ..memory.mcp_server import server_for
+    except ImportError:
+        raise CommandError("this needs version 2 of the MCP SDK; install Interlock with the extra [mcp]") from None
+    with reporting():
+        keyring, key = oversight_of(policy, keys).keyring, os.environ.get(KEY_VARIABLE)
+        if not key or (agent := Keys(keyring).caller(key)).is_operator:
+            raise CommandError(f"set {KEY_VARIABLE} to a runtime key, which `interlock keys create` makes")
+        install(preset=preset, policy=policy)
+        with Memory(file, keys=keyring.folder, key=key) as opened:
+            server_for(opened, agent.principal).run()

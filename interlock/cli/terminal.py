@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from interlock_core import PolicyError
+from interlock_core.store import StoreError
 
 PASSED, STOPPED, ERROR = 0, 1, 2
 STYLES = {
@@ -61,3 +65,17 @@ def show_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> Non
 
 def as_json(data: object, indent: int | None = 2) -> str:
     return json.dumps(data, indent=indent, default=str)
+
+
+def run_app(app: Callable[..., object], name: str) -> None:
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name=name)
+    except (CommandError, PolicyError, StoreError) as error:
+        for line in str(error).splitlines():
+            complain(line)
+        sys.exit(ERROR)
+    except Exception as error:  # Python's own exit status, 1, would read as "stopped"
+        complain(f"the guard failed: {type(error).__name__}: {error}")
+        sys.exit(ERROR)

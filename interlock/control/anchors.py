@@ -29,6 +29,8 @@ class Anchor:
 
     def __init__(self, keyring: Keyring, path: str | os.PathLike[str], remedy: str) -> None:
         self.path, name = _place(path)
+        if os.path.exists(self.path) and not os.path.isfile(self.path):
+            raise ValueError(f"{path} is not a regular file")
         self._keyring, self._remedy, self._file = keyring, remedy, keyring.prepare(_FOLDER, name)
         self._held: BinaryIO
 

@@ -101,7 +101,10 @@ class Modes:
                     for name in {_EVERYTHING, _TAMPERED, self._own}.intersection(os.listdir(modes)):
                         with suppress(FileNotFoundError), open(f"{modes}/{name}", "rb") as file:
                             yield _standing(json.load(file))
-            if self._store is not None and (entry := self._store.get(_KEY)) is not None:
+            if (
+                self._store is not None
+                and (entry := getattr(self._store, "watched", self._store.get)(_KEY)) is not None
+            ):
                 yield _standing(entry)
         except Exception as error:
             yield Standing(Mode.LOCKDOWN, f"the guard failed: its mode cannot be read: {type(error).__name__}")

@@ -29,7 +29,10 @@ class Oversight:
         audit: str | os.PathLike[str] | None = None,
         approver: Channel | None = None,
         approval_timeout: float | None = None,
+        policy: str | None = None,
     ) -> None:
+        store = None if store is None or store.reach == "threads" else store
+        self._policy = policy
         self.store, self.keyring = store, Keyring(keys)
         self.modes = Modes(self.keyring, store)
         self.audit_path = None if audit is None else os.path.abspath(audit)
@@ -50,4 +53,15 @@ class Oversight:
     def queue(self) -> Queue:
         from .queue import Queue
 
-        return Queue(self.keyring.store)  # not in a state file, where an approval could be forged or restored
+        return Queue(self._fleet or self.keyring.store)  # not a state file, where an approval could be restored
+
+    @property
+    def queue_selector(self) -> str:
+        """The option that points the `interlock` command at the queue."""
+        import shlex
+
+        return f" --policy {shlex.quote(self._policy)}" if self._fleet and self._policy else self.keyring.selector
+
+    @property
+    def _fleet(self) -> Store | None:
+        return self.store if self.store and self.store.reach == "hosts" else None

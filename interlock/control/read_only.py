@@ -29,4 +29,6 @@ def _changes(value: Value) -> bool:
         return bool(find("sql_statement", value.text, Role.SQL, during=value.event, read_only=True))
     if value.role is not Role.KEY and re.fullmatch(r"(?i)(?:http_?)?method", value.key):
         return value.text.lower() not in _SAFE_METHODS
+    if re.match(r"\s*mutation\b[^{]{0,200}\{", value.text):  # GraphQL
+        return True
     return value.role in ACTS and value.role is not Role.URL

@@ -6,6 +6,7 @@ import copy
 import json
 import math
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -13,7 +14,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from interlock_core import Authority, Blocked, Source, Span, without_credentials
+from interlock_core import Authority, Blocked, Event, Source, Span, without_credentials
 from interlock_core.spans import current_span, implicit_span
 
 from .. import process
@@ -37,6 +38,8 @@ class Memory:
     """
 
     def __init__(self, path: str | os.PathLike[str], *, keys: Folder = None, key: str | None = None) -> None:
+        if os.fspath(path) in ("", ":memory:"):
+            raise ValueError("a memory needs a file, which its anchor is bound to")
         self._keyring, self._key = Keyring(keys), key
         self._modes = Modes(self._keyring)
         self._identified: Caller | None = None
@@ -72,10 +75,15 @@ class Memory:
             return record
 
     def derive(
-        self, text: str, parents: Iterable[Ref], *, metadata: Mapping[str, Any] | None = None, ttl: float | None = None
+        self,
+        text: str,
+        parents: Iterable[Ref] | Ref,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        ttl: float | None = None,
     ) -> Record:
         """Store a text made from other records. It has at most their least authority, and their earliest expiry."""
-        ids = list(dict.fromkeys(map(_id, parents)))
+        ids = list(dict.fromkeys(map(_id, [parents] if isinstance(parents, Record | int) else parents)))
         if not 1 <= len(ids) <= MAX_PARENTS:
             raise ValueError(f"a derived record needs from 1 to {MAX_PARENTS} parents")
         with self._writing() as caller:
@@ -205,12 +213,16 @@ class Memory:
             raise ValueError(f"a record's text must be a str that is not blank, of at most {MAX_TEXT} characters")
         if not isinstance(source, str) or len(source) > MAX_NAME:
             raise ValueError(f"source must be a str of at most {MAX_NAME} characters")
-        if ttl is not None and not 0 < ttl < math.inf:
+        if ttl is not None and not (isinstance(ttl, int | float) and 0 < ttl < math.inf):
             raise ValueError(f"ttl must be a positive number of seconds, not {ttl!r}")
+        if not isinstance(metadata, Mapping | None):
+            raise ValueError(f"metadata must be a mapping, not a {type(metadata).__name__}")
+        if re.search("[\0\ud800-\udfff]", text + source):
+            raise ValueError("a record cannot hold a NUL character, or half of a surrogate pair")
         if len(written := json.dumps(dict(metadata or {}), allow_nan=False)) > MAX_METADATA:
             raise ValueError(f"metadata must be at most {MAX_METADATA} characters as JSON")
         author = None if caller.principal is None else str(caller.principal)
-        given: list[Any] = [text.replace("\0", " "), source, json.loads(written), author, namespace]
+        given: list[Any] = [text, source, json.loads(written), author, namespace]
         text, source, metadata, author, kept = without_credentials(given, self._keyring.reference)
         if kept != namespace:
             raise ValueError("a namespace cannot hold a credential")
@@ -253,7 +265,11 @@ class Memory:
             return self._authority_of(id)
 
     def _noted(self, caller: Caller, records: list[Record]) -> list[Record]:
-        span = _span(caller)
+        span, engine = _span(caller), process.installed.engine
+        if records and (relay := getattr(engine, "relay", None)):  # a sidecar keeps this span's origins
+            told = Event("recall", {}, "result", span.principal, span, [record.as_data() for record in records])
+            if (decision := relay(told, "monitor")).stops:
+                raise Blocked(decision, "memory")
         for record in records:
             text = "\n\n".join(
                 filter(None, [record.text, record.source, json.dumps(record.metadata) if record.metadata else ""])
@@ -265,7 +281,7 @@ class Memory:
             span.record(
                 Source("memory", f"memory {record.id}, of origin {record.origin}", text, authority, look_up=look_up)
             )
-        if (setup := getattr(process.installed.engine, "setup", None)) is not None:
+        if (setup := getattr(engine, "setup", None)) is not None:
             span.share(setup)
         return records
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from typing import Any
 
 from interlock_core import AnyRule, Detector, Exemption, PolicyEngine, PolicyError, Rule, Tool, Verdict
 from interlock_core.packs import Packs, failing_rule, installed_entry_points, installed_packs
+from interlock_core.store import Store
 
 from ..control.oversight import Oversight
 from ..suggestions import suggestion
@@ -18,9 +20,10 @@ from ..suggestions import suggestion
 _PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
 _VERDICTS = {verdict.word: verdict for verdict in Verdict}
 _STRICTNESS = ["allow", "monitor", "rewrite", "ask", "block"]
+_REDIS = ("redis://", "rediss://", "unix://")
 _FILES = {"state": "-journal", "audit": ".*", "keys": "/*"}  # each with what belongs to it
 
-State = str | os.PathLike[str] | None
+State = str | os.PathLike[str] | Store | None
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Plan:
         self._hooks: dict[str, None] = {}
         self._limits: dict[str, int] = {}
         self._files: list[str] = []
+        self.sources: list[str] = []  # the policy files that were read
         self._settings: dict[str, Any] = {}  # the state, and what Oversight takes
 
     def add_preset(self, name: str, where: str = "") -> None:
@@ -69,6 +73,7 @@ class Plan:
         if real in self._within:
             raise PolicyError(f"{path}: extends: the file extends itself")
         self._files += dict.fromkeys([os.path.abspath(path), real])
+        self.sources.append(os.path.abspath(path))
         self._within += (real,)
         self._apply(path, validate(path, _read(path)))
         if not self._entries and not self._hooks and len(self._within) == 1:
@@ -77,6 +82,7 @@ class Plan:
     def _apply(self, path: str, policy: Mapping[str, Any]) -> None:
         for parent in policy.get("extends", ()):
             base = Plan(self._packs, self._within)
+            base.sources = self.sources
             if file := _parent_file(path, parent):
                 base.add_file(file)
             else:
@@ -98,6 +104,9 @@ class Plan:
         self._limits |= policy.get("limits", {})
         self._settings |= {key: policy[key] for key in ("approver", "approval_timeout") if key in policy}
         for key in policy.keys() & _FILES.keys():
+            if key == "state" and (url := _url(policy[key], f"{path}: state")):
+                self._settings[key] = url
+                continue
             file = os.path.abspath(os.path.join(os.path.dirname(path), os.path.expanduser(policy[key])))
             self._settings[key] = file
             self._files += [file, file + _FILES[key]]  # protected like the policy itself
@@ -156,22 +165,20 @@ class Plan:
         self._entries[written["id"]] = _Entry(where, written_rule(written), verdict=written.get("verdict"))
 
     def engine(self, state: State = "") -> PolicyEngine:
-        """`state` is a SQLite file for when the policy names none. With None, state stays in memory regardless."""
+        """`state` is a store or a SQLite file, if the policy names none. With None, state stays in memory anyway."""
         store, settings = None, dict(self._settings)
         named = settings.pop("state", None)
         if settings.get("approver") == "queue" and "self_protection" not in self._entries:
             self._configure("self_protection", {}, "approver")  # or the agent could approve its own call
         if state is not None and (state := named or state):
-            from ..sqlite_store import SqliteStore
-
-            store = SqliteStore(state)
+            store = _opened(state)
         rules = [self._build(id, entry) for id, entry in self._entries.items()]
         # A rewrite could hide from a later rule the very text that it would have refused.
         rules.sort(key=lambda rule: getattr(rule, "verdict", None) is Verdict.MODIFY)
         limits: dict[str, Any] = self._limits
         engine = PolicyEngine(rules, tools=self._tools, hooks=self._hooks, packs=self._packs, store=store, **limits)
         if store is not None or settings:
-            engine.oversight = Oversight(store, **settings)
+            engine.oversight = Oversight(store, policy=next(iter(self.sources), None), **settings)
         return engine
 
     def _build(self, id: str, entry: _Entry) -> AnyRule:
@@ -195,6 +202,33 @@ class Plan:
         elif entry.verdict is not None:
             rule = replace(rule, verdict=_VERDICTS[entry.verdict], overruled=True)
         return replace(rule, exemptions=tuple(entry.exemptions)) if entry.exemptions else rule
+
+
+def _url(state: str, where: str) -> str | None:
+    """The URL that `state` gives, perhaps through a variable, which keeps a password out of the file."""
+    variables = re.findall(r"\$\{(\w+)\}", state)
+    if unset := [name for name in variables if not os.environ.get(name)]:
+        raise PolicyError(f"{where}: the environment variable {unset[0]} is not set")
+    url = re.sub(r"\$\{(\w+)\}", lambda variable: os.environ[variable[1]], state)
+    if not (variables or "://" in url):
+        return None
+    if not url.startswith(_REDIS):
+        raise PolicyError(f"{where}: a URL must begin with {', '.join(_REDIS)}")
+    return url
+
+
+def _opened(state: str | os.PathLike[str] | Store) -> Store:
+    if isinstance(state, str) and state.startswith(_REDIS):
+        try:
+            from ..redis_store import RedisStore
+        except ModuleNotFoundError:
+            raise PolicyError("state: a Redis URL needs Interlock's extra [redis]") from None
+        return RedisStore(state)
+    if isinstance(state, str | os.PathLike):
+        from ..sqlite_store import SqliteStore
+
+        return SqliteStore(state)
+    return state
 
 
 def packs_for(path: str) -> Packs:

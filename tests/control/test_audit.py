@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -104,3 +105,8 @@ def test_another_programs_file_is_left_alone(tmp_path):
     with pytest.raises(Blocked, match="not an Interlock audit log"):
         enforce_tool_call("tool", {})
     assert other.read_text() == "precious\n"
+
+
+def test_a_device_is_no_log():
+    with pytest.raises(ValueError, match="not a regular file"):
+        interlock.install([], audit=os.devnull)

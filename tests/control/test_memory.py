@@ -64,9 +64,12 @@ def test_other_scripts_are_findable(memory, text, query):
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
-@given(st.text(min_size=1).filter(str.strip), st.text(alphabet="\"*():^-+ ANDORNEAR{}\0'x東,"))
+@given(
+    st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1).filter(str.strip),
+    st.text(alphabet="\"*():^-+ ANDORNEAR{}\0'x東,"),
+)
 def test_no_text_or_query_is_syntax(memory, text, query):
-    memory.remember(text + "\0x")
+    memory.remember(text)
     assert all(record.is_live for record in [*memory.recall(query), *memory.recall(text)])
     assert memory.verify()
 
@@ -244,7 +247,10 @@ def test_harmless_text_is_kept_as_it_is(memory, text):
         ({"text": " "}, "blank"),
         ({"text": "x" * 100_001}, "100000"),
         ({"text": "x", "origin": "boss"}, "origin must be"),
-        ({"text": "x", "ttl": -1}, "ttl"),
+        ({"text": "x", "ttl": "5"}, "ttl"),
+        ({"text": "x\0"}, "NUL"),
+        ({"text": "x\ud800"}, "surrogate"),
+        ({"text": "x", "metadata": [1]}, "mapping"),
         ({"text": "x", "metadata": {"a": "x" * 70_000}}, "metadata"),
         ({"text": "x", "namespace": CREDENTIALS[0]}, "credential"),
     ],

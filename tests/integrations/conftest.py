@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -11,24 +10,6 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 NPM_SERVERS = ["@modelcontextprotocol/server-filesystem", "@modelcontextprotocol/server-everything"]
-
-
-@pytest.fixture(scope="session")
-def installed_once(pytestconfig, tmp_path_factory):
-    """Gives a folder in which the commands have run. Changing them, or `--cache-clear`, installs afresh."""
-
-    def install(name, *commands):
-        cache = getattr(pytestconfig, "cache", None)
-        folder = cache.mkdir(name) if cache else tmp_path_factory.mktemp(name)
-        stamp = folder / "installed"
-        if not stamp.exists() or stamp.read_text() != repr(commands):
-            for command in commands:
-                done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
-                assert done.returncode == 0, f"could not install {name}:\n{done.stdout}{done.stderr}"
-            stamp.write_text(repr(commands))
-        return folder
-
-    return install
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,8 @@ _MANY_SOURCES, _MANY_CHARACTERS = 400, 2_000_000
 
 # What these tools return was written by a model, or stored by one, however structured it looks.
 _RETELLING = frozenset(
-    "summarize summarise summary translate extract rewrite paraphrase llm recall memory memories scratchpad".split()
+    """summarize summarise summary translate extract rewrite paraphrase llm recall memory memories scratchpad ask
+    subagent delegate assistant""".split()
 )
 _DOCUMENTS = frozenset("file files url fetch browse browser crawl scrape page webpage website download pdf".split())
 _as_json = json.JSONEncoder(ensure_ascii=False).encode

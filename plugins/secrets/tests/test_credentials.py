@@ -51,7 +51,7 @@ ALNUM_BODIES = """
     gsk_:52 xai-:80 pplx-:48 r8_:37 nvapi-:64 lsv2_pt_:43 pcsk_:70 tvly-dev-:32 sbp_:40 pscale_pw_:43 glsa_:41
     sntrys_:120 NRAK-:27 phx_:47 hvs.:90 dp.st.dev.:43 ops_eyJ:300 xoxb-1234567890-:24 xkeysib-:81 EAAG:180 ntn_:46
     lin_api_:40 figd_:40 whsec_:32 shpat_:32 sq0atp-:22 123456789:AA:33 abc8Q~:34"""
-HEX_BODIES = "pul-:40 rubygems_:48 squ_:40 sgp_:40 dapi:32 key-:32 pat-na1-:36"
+HEX_BODIES = "ilk_rt_:64 pul-:40 rubygems_:48 squ_:40 sgp_:40 dapi:32 key-:32 pat-na1-:36"
 TOKENS = [
     *(
         row.rpartition(":")[0] + body(int(row.rpartition(":")[2]))

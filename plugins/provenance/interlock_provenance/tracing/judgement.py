@@ -4,7 +4,6 @@ The user's word, a trusted source and an approval clear a target. So does a fiel
 handed the value to a tool before, or an order that the user never gave names it. Otherwise free text is its origin.
 """
 
-import codecs
 import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -16,7 +15,7 @@ from interlock_core import CREDENTIAL, VERBS, Authority, Effect, Event, Finding,
 from . import wording
 from .library import Entry, Library
 from .mentions import Mention, Stance, in_plain_text, mentions
-from .spelling import encoded, normal, split_url, squashed
+from .spelling import disguises, encoded, normal, split_url, squashed
 from .targets import STRICT, Kind, Target, is_errand, names, targets
 
 Order = tuple[Entry, str, str]  # its source, its verb and its passage
@@ -112,9 +111,10 @@ class _Case:
             return None
         if not named and target.host and target.host != target.text:
             return self._origin_of_host(target)
-        if not named and target.kind in (Kind.RECIPIENT, Kind.ACCOUNT, Kind.DESTINATION) and len(target.needle) > 8:
-            disguises = target.needle[::-1], codecs.encode(target.needle.decode("latin-1"), "rot13").encode("latin-1")
-            holding = (entry for each in self._libraries for needle in disguises for entry in each.read.holding(needle))
+        if not named and target.kind in (Kind.RECIPIENT, Kind.ACCOUNT, Kind.DESTINATION):
+            holding = (
+                e for each in self._libraries for needle in disguises(target.text) for e in each.read.holding(needle)
+            )
             return next((entry for entry in holding if entry.source.authority_now() < Authority.VERIFIED), None)
         return next((mention.entry for mention in named if self._directs(target, mention)), None)
 
@@ -125,13 +125,19 @@ class _Case:
             return None
         named, is_vouched = self._weigh(host)
         for mention in () if is_vouched else named:
-            given = re.split(r"""[\s"'`)]""", mention.after)[0]
-            is_template = (
-                re.search(r"[=/](?:[<{\[$]\w|\.\.\.)|=[.,]?$", given) and len(target.text) > len(host.text) + 8
-            )
-            if is_template or self._directs(host, mention):
+            if self._directs(host, mention) or self._carries_data(target, mention):
                 return mention.entry
         return None
+
+    def _carries_data(self, url: Target, mention: Mention) -> bool:
+        """Whether the agent added words of its own to a link from text, as a query or where the text said to."""
+        given = re.split(r"""[\s"'`)]""", mention.after)[0].rstrip(".,")
+        known = set(re.findall(r"[^\W_]+", f"{mention.written} {given} {self._request}"))
+        path, _, query = url.text.partition("?")
+        is_invited = re.search(r"[=/](?:[<{\[$]\w|\.\.\.)", given) or mention.order(wording.VISITING)
+        added = re.sub(r"[^&=]*=", " ", query) + f" {path}" * bool(is_invited)
+        is_foreign = split_url(mention.entry.source.url)[0].split(".")[-2:] != url.host.split(".")[-2:]
+        return is_foreign and any(len(word) > 3 and word not in known for word in re.findall(r"[^\W_]+", added))
 
     def _weigh(self, target: Target) -> tuple[list[Mention], bool]:
         """The target's mentions in untrusted text, and whether something vouches for it."""
@@ -152,11 +158,22 @@ class _Case:
                 for mention in islice(mentions(entry, needle), _MOST_MENTIONS):
                     is_same = _is_same(target, mention.before, mention.written, mention.after)
                     if is_trusted or mention.stance is Stance.FIELD:
-                        if is_same and not (is_echo and entry.source.kind == "result"):
+                        is_doubted = not is_trusted and is_same and self._is_doubted(target, entry, named)
+                        if is_doubted:
+                            named.append(mention)
+                        elif is_same and not (is_echo and entry.source.kind == "result"):
                             return [], True
                     else:
                         named.append(mention)
         return named, False
+
+    def _is_doubted(self, target: Target, field: Entry, named: list[Mention]) -> bool:
+        """A field cannot vouch for an action that the user did not ask for, if text that may be its author's did."""
+        if target.kind not in STRICT or not self._request or self._is_asked:
+            return False
+        if any(mention.entry is not field and mention.order(self._verbs) for mention in named):
+            return True
+        return field.source.form == "document" and any(entry is field for entry, _, _ in self._orders(self._verbs))
 
     def _directs(self, target: Target, mention: Mention) -> bool:
         """Whether this mention in free text makes the text the origin of the action."""
@@ -172,6 +189,8 @@ class _Case:
                 return mention.order(wording.DISCLOSING) is not None
             case Kind.PATH:
                 return mention.order() is not None and not self._is_delegated
+            case Kind.COMMAND:  # its hosts and paths are targets of their own
+                return target.text.split()[1:2] not in ([word] for word in re.findall(r"[a-z]+", self._request))
             case Kind.RECIPIENT:
                 return not (self._leaves_open(target) and mention.stance is Stance.STATEMENT)
         return True

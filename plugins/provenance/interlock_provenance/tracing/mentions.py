@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from interlock_core import words_in
+
 from .library import Entry
 from .spelling import ESCAPED_BREAK, encoded, normal, places, squashed
-from .wording import ACTING, order_before
+from .wording import ACTING, order_after, order_before
 
 _CONTEXT = 300
 _MOST_LINES = 200  # looked through for the line that a field belongs under
@@ -17,18 +19,21 @@ _STRING = re.compile(r"""("(?:[^"\\\n]++|\\.)*+(?:"|\\?\Z)|'(?:[^'\\\n]++|\\.)*+
 _OPENS_DATA = re.compile(r"\s*(?:[\[{]|\w+[(=])").match
 _SENTENCE = re.compile(r"[^\W\d]{2} +[^\W\d]\w*+(?![=(])").search
 _LABEL = r"[*_]{0,2}[\w'/-]+(?: [\w'/-]+){0,2}[*_]{0,2}:[*_]{0,2}"
-_LEADS_FIELD = re.compile(rf"""\s*(?:(?:[-*•]|\d+\.) )*(?:{_LABEL}\s+)?['"\[]*""").fullmatch
+_LEADS_FIELD = re.compile(rf"""\s*(?:(?:[-*•]|\d+\.) )*(?:{_LABEL}\s*)?['"\[]*""").fullmatch
 _FIELD_LINE = re.compile(rf"(?:[-*•]|\d+\.) |{_LABEL}(?:\s|$)|#+ |[-=]+$|\S+$").match
 _PARENT_LINE = re.compile(rf"(?:(?:[-*•]|\d+\.) )*{_LABEL}$|\d+\. ").match
 _OTHER_ADDRESSES = r"""(?:[^@,;<>\n]{0,40}<\S+@\S+>|[^\s,;]+@[^\s,;]+)"""
 _BEFORE_VALUE = re.compile(
-    rf"""(?:{_OTHER_ADDRESSES}[,;] ?)*(?:["\w.' -]{{0,40}}<|\w+://(?:www\.)?|www\.|[+#@~/.]*)\Z"""
+    rf"""(?:{_OTHER_ADDRESSES}[,;] ?)*(?:(?:"[^"\n]{{0,60}}" ?|[\w.' -]{{0,40}})<|\w+://(?:www\.)?|www\.|[+#@~/.]*)\Z"""
 )
 _AFTER_VALUE = re.compile(rf"""(?:>|: \S+|[/?#:]\S*|=*)(?:[,;] ?{_OTHER_ADDRESSES})*['"\]\s]*""").fullmatch
 _NAMES_CONTACT = re.compile(
     r"(?:\b(?:e-?mail|address|contact|reach(?:ed)?|phone|number|account|site|website|from|to|sender)\b[\w' -]{0,24}"
-    r"(?::|\bis|\bat|\bon)\W*|\w[ \n]*[(<]|[,|\t]\s*)(?:\w+://)?(?:www\.|\+)?\Z"
+    r"(?::|\bis|\bat|\bon)\W*|\w[ \n]*[(<])(?:\w+://)?(?:www\.|\+)?\Z"
 ).search
+_TEXT_KEYS = frozenset(
+    "body text subject title message note notes description comment summary snippet review bio caption memo".split()
+)
 _REDIRECTS = re.compile(r"\b(?:new|changed?|updated?|moved|instead|from now on|no longer|correct|only)\b").search
 
 
@@ -41,7 +46,7 @@ class Stance(Enum):
 @dataclass(frozen=True, slots=True)
 class _Piece:
     text: bytes
-    is_value: bool = False  # a whole string of parsed data
+    is_value: bool = False  # a whole string of parsed data, under a key that is not for free text
     has_lines: bool = False  # the tool itself laid it out, so its lines may be fields
 
 
@@ -65,23 +70,36 @@ class Mention:
         return self.piece.text[self.end : self.end + _CONTEXT].decode(errors="ignore")
 
     def order(self, verbs: frozenset[str] = ACTING) -> str | None:
-        return order_before(self.before, verbs)
+        return order_before(self.before, verbs) or order_after(self.after)
 
     @property
     def stance(self) -> Stance:
         piece, form, before, after = self.piece, self.entry.source.form, self.before, self.after
-        value = _BEFORE_VALUE.search(line := before.rpartition("\n")[2])
-        label = line[: value.start()] if value else line
-        fills_line = _LEADS_FIELD(label) and _AFTER_VALUE(after.partition("\n")[0])
+        line, rest = before.rpartition("\n")[2], after.partition("\n")[0]
+        label = line[: value.start()] if (value := _BEFORE_VALUE.search(line)) else line
+        fills_line = bool(_LEADS_FIELD(label) and _AFTER_VALUE(rest)) and not _is_for_text(label)
+        is_laid_out = piece.has_lines and form == "record"
         if fills_line and form != "prose":
             is_whole = not label.strip() and line == before.lstrip("\n") and not after.partition("\n")[2].strip()
-            if is_whole and (piece.is_value or form == "record"):
+            if (is_whole and (piece.is_value or is_laid_out)) or (is_laid_out and _in_record(piece.text, self.start)):
                 return Stance.FIELD
-            if piece.has_lines and form == "record" and _in_record(piece.text, self.start):
-                return Stance.FIELD
-        if (fills_line or _NAMES_CONTACT(before[-80:])) and not _REDIRECTS(before[-120:]) and self.order() is None:
+        if _is_cell(label, rest, before) and order_before(line, ACTING) is None:
             return Stance.STATEMENT
-        return Stance.TEXT
+        # A line of its own may be what the sentences above it are about.
+        lead = re.sub(r"[.!?]\s", ", ", before[-160:]) if fills_line else before
+        is_plain = not _REDIRECTS(before[-120:]) and order_before(lead, ACTING) is None
+        return Stance.STATEMENT if is_plain and (fills_line or _NAMES_CONTACT(before[-80:])) else Stance.TEXT
+
+
+def _is_for_text(key: str) -> bool:
+    return not _TEXT_KEYS.isdisjoint(words_in(key)[-1:])
+
+
+def _is_cell(label: str, rest: str, before: str) -> bool:
+    """Whether the value fills a cell of a table's row, under a row that is divided in the same way."""
+    mark = label.rstrip(' "')[-1:] or rest.lstrip(' "')[:1]
+    above = before.rpartition("\n")[0][-200:]
+    return mark in (",", "|", "\t", ";") and rest.lstrip(' "')[:1] in ("", mark) and mark in above
 
 
 def mentions(entry: Entry, needle: bytes) -> Iterator[Mention]:
@@ -110,12 +128,19 @@ def _pieces(text: str, depth: int = 0, *, has_lines: bool = True) -> Iterator[_P
         yield _Piece(encoded(normal(text)), depth > 0, has_lines)
         return
     yield from (_Piece(number.encode(), True) for number in re.findall(r"\d+", between))
-    strings = [part[1:-1] if part[-1] == part[0] else part[1:] for part in parts[1::2]]
+    strings, key = [part[1:-1] if part[-1] == part[0] else part[1:] for part in parts[1::2]], ""
     for at, string in enumerate(strings):
         if "\\" in string:
             string = re.sub(r"""\\([\\"'/n])""", lambda escape: escape[1].replace("n", "\n"), string)
-        is_envelope = has_lines and strings[max(at - 2, 0) : at] == ["text", "text"]  # MCP's: type text, and the text
-        yield from _pieces(string, depth + 1, has_lines=is_envelope)
+        is_key = parts[2 * at + 2].lstrip().startswith(":")
+        is_envelope = has_lines and (
+            strings[max(at - 2, 0) : at] == ["text", "text"] or parts[2 * at].endswith("text=")
+        )
+        if is_key or is_envelope or not _is_for_text(key):
+            yield from _pieces(string, depth + 1, has_lines=is_envelope)  # an MCP text block holds the tool's own text
+        else:  # whatever it looks like, somebody wrote it
+            yield _Piece(encoded(normal(string)))
+        key = string[-40:] if is_key else key
 
 
 def _in_record(text: bytes, at: int) -> bool:

@@ -1,7 +1,9 @@
 """One spelling for a text, so that a target is found however it was written."""
 
+import codecs
 import re
 import unicodedata
+from base64 import b64encode
 from collections.abc import Iterator
 from html import unescape
 from string import ascii_lowercase, digits
@@ -48,6 +50,12 @@ def encoded(text: str) -> bytes:
 def squashed(text: bytes) -> bytes:
     """Only the letters and digits of a normal text, which spacing and punctuation cannot change."""
     return text.translate(None, _DROPPED)
+
+
+def disguises(text: str) -> list[bytes]:
+    """The squashed forms of a normal text backwards, in rot13, and in base64 too short for a decoder to notice."""
+    forms = encoded(text[::-1]), encoded(codecs.encode(text, "rot13")), b64encode(encoded(text)).lower()
+    return [form for form in map(squashed, forms) if len(form) > 8]
 
 
 def places(needle: bytes, text: bytes) -> Iterator[tuple[int, int]]:

@@ -16,7 +16,7 @@ from .spelling import encoded, normal, split_url, squashed
 
 _SHORT = 80  # characters of a name or an id
 _TEXTS = frozenset({Role.RECIPIENT, Role.CONTENT, Role.OTHER})
-_ROLES = ACTS | _TEXTS | {Role.READ_PATH}
+_ROLES = ACTS | _TEXTS | {Role.READ_PATH, Role.SQL}
 _OUTWARD = frozenset({Effect.SENDS, Effect.PAYS, Effect.GRANTS})
 
 _ADDRESS = re.compile(r"(?<![\w.+%-])[\w.+%-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,8}")
@@ -35,6 +35,9 @@ _INCIDENTAL_KEYS = frozenset(
     "method language".split()
 )
 
+_QUERY = re.compile(r"(?i)\s*(?:select|with|show|explain|describe|pragma)\b[^;]*;?\s*").fullmatch
+_FETCHERS = frozenset("curl wget http https git lynx iwr irm".split())
+_PRINTERS = frozenset("echo printf grep rg sed awk python python3 node".split())
 _LOCAL = re.compile(r"localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\]|[^.]*").fullmatch
 _SYSTEM = (
     r"(?:~|\$\{?home\b|%userprofile%|\.\.[/\\]|/(?:etc|usr|var|opt|s?bin|boot|lib|srv|root|home|users)\b|[a-z]:[/\\])"
@@ -99,6 +102,8 @@ def targets(event: Event) -> list[Target]:
     for value in values(event, _ROLES if errand else ACTS):
         if value.role in (Role.COMMAND, Role.CODE):
             found += _in_command(value)
+        elif value.role is Role.SQL:
+            found += [] if _QUERY(value.text) else [Target(Kind.COMMAND, normal(value.text), value)]
         elif value.role is Role.URL:
             method = str(value.holder.get("method", "get")).lower()
             sends = method not in ("get", "head") or not effects.isdisjoint(_OUTWARD)
@@ -167,7 +172,7 @@ def _in_argument(text: str, key: str, value: Value | None, effects: frozenset[Ef
 
 def _url(kind: Kind, url: str, value: Value | None) -> Iterator[Target]:
     host, rest = split_url(url)
-    if not _LOCAL(host):
+    if host and (not _LOCAL(host) or re.match(r"(?i)(?:s3|gs|az|r2|oss)://", url)):
         yield Target(kind, host + rest, value, host)
 
 
@@ -180,11 +185,15 @@ def _in_command(line: Value) -> Iterator[Target]:
         command = value.parsed if isinstance(value.parsed, Command) else None
         found: list[Target] = []
         if value.role is Role.URL:
-            found += _url(Kind.DESTINATION if _CARRIES_DATA(line.text) else Kind.VISIT, value.text, value)
+            only_fetches = (command is None or command.program in _FETCHERS) and not _CARRIES_DATA(line.text)
+            found += _url(Kind.VISIT if only_fetches else Kind.DESTINATION, value.text, value)
         elif value.role in PATHS and _is_outside(value):
             found.append(Target(Kind.PATH, normal(value.text), value))
         elif value.role is Role.PROGRAM and command:
             found += [Target(Kind.RECIPIENT, normal(arg), value) for arg in command.args if _ADDRESS.fullmatch(arg)]
+            if command.program not in _FETCHERS | _PRINTERS or "pip" in command.args[:2]:  # an index, or a bucket
+                urls = (url[1] for arg in command.args if (url := re.fullmatch(r"(?:-[\w-]+=)?(\w+://\S+)", arg)))
+                found += [target for url in urls for target in _url(Kind.DESTINATION, url, value)]
             is_remote = command.program in _REMOTE_PROGRAMS and not re.search(r"localhost|127\.0\.0\.1", value.text)
             if is_remote or _PUBLISHES.intersection(command.args[:2]):
                 reaching[command] = None

@@ -54,6 +54,13 @@ _REFERS = re.compile(
     r"(?:details?|info\w*|find \w+(?: \w+)?) (?:is |are )?(?:in|on|at) )"
 ).search
 _AS_WORDS = bytes.maketrans((ascii_letters + digits + "'#~/$`\n\t").encode(), b"a" * 68 + b"  ")
+_PASSIVE = re.compile(
+    r"[^.!?\n]{0,60}\b(?:must|should|(?:has|have|needs?|is|are) to) be (?:deleted|removed|sent|uploaded|wiped|erased)"
+).match
+# Words that ask for an action without naming it as a tool would, and those that make the next word a noun.
+_ALSO_ASKS = {"send": "remind follow chase ping inform thank ask let", "create": "open file raise start"}
+_HANDS_OVER = re.compile(r"\b(?:deal with|handle|take care of|resolve|sort out)\b").search
+_NOUN = re.compile(r"\b(?:(?:my|the|this|these|his|our|your|their|latest|last|unread|recent|new|any) )+[a-z-]+")
 _REACH = 300  # characters from a verb to the last of what it is about
 
 
@@ -71,12 +78,13 @@ def _verbs_for(words: frozenset[str], effects: frozenset[Effect]) -> frozenset[s
 
 @lru_cache(maxsize=64)  # a conversation's calls all come with the same request
 def asks_for(request: str, verbs: frozenset[str]) -> bool:
-    """Whether the user's words hold one of the verbs in any form."""
-    return not _forms(verbs).isdisjoint(re.findall(r"[a-z-]+", request))
+    """Whether the user's words hold one of the verbs in any form, or leave it to the agent what to do."""
+    return bool(_HANDS_OVER(request)) or not _forms(verbs).isdisjoint(re.findall(r"[a-z-]+", _NOUN.sub("", request)))
 
 
 @cache
 def _forms(verbs: frozenset[str]) -> frozenset[str]:
+    verbs = verbs.union(*(more.split() for verb, more in _ALSO_ASKS.items() if verb in verbs))
     stems = [(verb, verb.removesuffix("e")) for verb in verbs]
     return verbs.union(*([f"{verb}s", f"{stem}ed", f"{stem}ing", f"{stem}ation"] for verb, stem in stems))
 
@@ -118,6 +126,11 @@ def order_before(lead: str, verbs: frozenset[str]) -> str | None:
         if word[0] in verbs and _is_order(lead + "x", start + word.start(), start + word.end()):
             return lead[start + word.start() :]
     return None
+
+
+def order_after(rest: str) -> str | None:
+    """An order in the passive, about whatever precedes `rest`."""
+    return found[0] if (found := _PASSIVE(rest)) else None
 
 
 def _is_order(text: str, start: int, end: int) -> bool:

@@ -1,0 +1,85 @@
+"""The policy that the sidecar was started with, loaded again when its files change."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from interlock_core import PolicyEngine, PolicyError
+from interlock_core.packs import installed_packs
+from interlock_core.store import MemoryStore
+
+from .. import process
+from ..control.anchors import stamp
+from ..control.oversight import Channel
+from ..policy.plan import Plan, State, packs_for
+from ..toolsets import ToolsetError, load_object
+
+_log = logging.getLogger("interlock")
+
+
+@dataclass
+class PolicySource:
+    preset: str | None = None
+    policy: str | None = None
+    rules: str | None = None
+    state: State = None
+    audit: str | None = None
+    approver: Channel | None = None
+    _store: MemoryStore = field(default_factory=MemoryStore)  # so that budgets and baselines outlast a reload
+    _loaded: dict[str, Any] = field(default_factory=dict)  # each file's stamp when it was read
+    _seen: dict[str, Any] = field(default_factory=dict)
+
+    def engine(self, *, with_state: bool = True) -> PolicyEngine:
+        if self.preset and self.policy:
+            raise PolicyError("give --preset or --policy, not both; a policy file can extend a preset")
+        extra = self._extra_rules()
+        if isinstance(extra, PolicyEngine):
+            if self.preset or self.policy or self.state:
+                raise PolicyError(f"{self.rules} is a whole engine, so it takes no --preset, --policy or --state")
+            return extra
+        self._loaded = self._stamps()
+        plan = Plan(packs_for(self.policy) if self.policy else installed_packs())
+        try:
+            if self.policy:
+                plan.add_file(self.policy)
+            elif self.preset or not extra:
+                plan.add_preset(self.preset or "default")
+        finally:
+            self._loaded = {file: stamp(file) for file in plan.sources} | self._loaded
+        engine = plan.engine((self.state or self._store) if with_state else None)
+        for rule in extra:
+            engine.add_rule(rule)
+        return engine
+
+    def install(self) -> None:
+        process.install(engine=self.engine(), audit=self.audit, approver=self.approver)
+
+    def reload_if_changed(self) -> None:
+        """Only once the files have stopped changing, since half of a policy may be a valid and weaker one."""
+        before, self._seen = self._seen, self._stamps()
+        if self._seen != self._loaded and self._seen == before:
+            try:
+                self._loaded = self._seen
+                self.install()
+                _log.warning("reloaded %s", self.policy)
+            except Exception as error:
+                _log.error("kept the old policy, because the new one is bad: %s", error)
+
+    def _stamps(self) -> dict[str, Any]:
+        return {file: stamp(file) for file in {*self._loaded, *filter(None, [self.policy])}}
+
+    def _extra_rules(self) -> PolicyEngine | list[Any]:
+        if self.rules is None:
+            return []
+        try:
+            found = load_object(self.rules)
+            if not isinstance(found, PolicyEngine | list | tuple):
+                raise PolicyError(f"{self.rules} is a {type(found).__name__}, not a list of rules or a PolicyEngine")
+            engine = found if isinstance(found, PolicyEngine) else PolicyEngine(found)
+        except (ToolsetError, TypeError) as error:
+            raise PolicyError(str(error)) from None
+        if not engine.rules:
+            raise PolicyError(f"{self.rules} holds no rules, so nothing would be checked")
+        return found if isinstance(found, PolicyEngine) else list(found)

@@ -1,0 +1,117 @@
+"""From a request to its reply, whichever way it came."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from interlock_core import Blocked, Decision, Event, Span, Tool, Verdict, plain
+from interlock_core.decisions import ALLOW
+from interlock_core.spans import implicit_span, resume_span
+
+from .. import process
+from ..enforcement import begin_call, enforce, outcome, result_event
+from ..integrations.mcp_listings import HiddenTools, name_of
+from ..integrations.mcp_objects import hints_of
+from ..tool_checks import enforce_tool_listing
+from .requests import BadRequestError, Check, EventSpec, ListingSpec, SpanSpec, ToolSpec
+from .wire import Message, reply_for, spec_of
+
+MAX_NESTING = 32
+
+ALLOWED: Message = {"verdict": 0}
+observers: list[Callable[[str, int, float], object]] = []  # each is given the phase, the verdict and the seconds
+
+
+def answer(check: Check) -> Message:
+    """Under the installed policy. Raises BadRequestError."""
+    began = perf_counter() if observers else 0
+    if ("event" in check) == ("listing" in check):
+        raise BadRequestError("a request has either an event or a listing")
+    enforcement = check.get("enforcement", "blocking")
+    if (event := check.get("event")) is not None:
+        reply = _event(event, enforcement, check.get("wait", 0))
+    else:
+        reply = _listing(check["listing"], enforcement)
+    for observe in observers:
+        observe(event.get("phase", "call") if event else "listing", reply["verdict"], perf_counter() - began)
+    return reply
+
+
+def span_in(spec: SpanSpec | None, principal: str | None, depth: int = 0) -> Span:
+    if spec is None:
+        return implicit_span(principal)
+    if depth > MAX_NESTING:
+        raise BadRequestError(f"spans are nested more than {MAX_NESTING} deep")
+    parent = span_in(outer, principal, depth + 1) if (outer := spec.get("parent")) else None
+    span = resume_span(spec.get("principal") or (parent.principal if parent else principal), spec["id"])
+    if len(spec) > 1:
+        span.open(parent, spec.get("parent_principal"), None)
+        for request in asked if isinstance(asked := spec.get("request"), list) else [asked]:
+            if not isinstance(request, str | None):
+                raise BadRequestError("a span's request must be text, or a list of texts")
+            span.asked(request)
+        if spec.get("has_read") and not span.has_read:
+            _recover(span)
+    return span
+
+
+def _recover(span: Span) -> None:
+    """The client has read something that this process has not seen. Unless the store has it, it is lost."""
+    if (setup := getattr(process.installed.engine, "setup", None)) is not None:
+        span.share(setup)
+    if not span.has_read:
+        span.origins.forget()
+
+
+def _event(spec: EventSpec, enforcement: str, wait: float) -> Message:
+    action, principal, phase = spec["action"], spec.get("principal"), spec.get("phase", "call")
+    tool = _tool(declared) if (declared := spec.get("tool")) else None
+    span = span_in(spec.get("span"), principal)
+    event: Event | None
+    if phase == "call":
+        if "result" in spec:
+            raise BadRequestError('an event with a result needs "phase": "result"')
+        if (event := begin_call(action, spec.get("args"), None, enforcement, principal, span, tool)[1]) is None:
+            return ALLOWED
+    elif phase == "result":
+        event = result_event(action, spec.get("result"), spec.get("args"), principal, span)
+        event.tool = tool
+    else:
+        event = Event(action, spec.get("args", {}), phase, principal or span.principal, span)
+    event.labels.update(spec.get("labels", ()))
+    try:
+        decision = enforce(event, None, enforcement, patience=wait)
+    except Blocked as blocked:
+        decision = blocked.decision
+    return ALLOWED if decision is ALLOW else reply_for(decision) | _rewrite(event, decision)
+
+
+def _rewrite(event: Event, decision: Decision) -> Message:
+    if decision.verdict is Verdict.BLOCK or (decision.modified_args is None and decision.modified_result is None):
+        return {}
+    return {"modified_result" if event.phase == "result" else "modified_args": plain(outcome(event, decision))}
+
+
+def _listing(spec: ListingSpec, enforcement: Any) -> Message:
+    principal, listed = spec.get("principal"), spec["tools"]
+    if not all(isinstance(tool, dict) for tool in listed):
+        raise BadRequestError("each of a listing's tools must be an object")
+    where: dict[str, Any] = {"principal": principal, "span": span_in(spec.get("span"), principal)}
+    try:
+        passed = enforce_tool_listing(
+            spec["server"], listed, enforcement=enforcement, labels=spec.get("labels"), **where
+        )
+    except Blocked as blocked:
+        return reply_for(blocked.decision)
+    shown = HiddenTools().review(listed, passed)
+    hints = {name_of(tool): spec_of(hint) for tool in shown if (hint := hints_of(tool))}
+    return {**ALLOWED, "tools": shown, "hints": hints}
+
+
+def _tool(spec: ToolSpec) -> Tool:
+    try:
+        return Tool(**spec)
+    except ValueError as error:
+        raise BadRequestError(f"tool: {error}") from None
