@@ -1,0 +1,1 @@
+export { guardMcpSession, type McpOptions, type McpSession } from "./index.js";
