@@ -3,8 +3,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack
 from itertools import count
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +17,7 @@ from interlock.control.keyring import Keyring
 from interlock.control.modes import Modes
 from interlock_core import ARGUMENTS, Role, Rule, phrases, spans
 
+_AGENT_FOLDERS = "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME"
 _homes = count()
 
 
@@ -23,7 +26,7 @@ def isolated(monkeypatch, tmp_path_factory):
     """Each test has its own home folder, no installed policy and no remembered spans."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp() / f"home-{next(_homes)}"))
     os.mkdir(os.environ["HOME"])
-    for name in "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "INTERLOCK_KEY":
+    for name in "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "INTERLOCK_KEY", *_AGENT_FOLDERS:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(process, "installed", process.Installation(process._NoPolicy()))
     spans._resumable.clear()
@@ -109,3 +112,42 @@ def redis_server(tmp_path):
     with ExitStack() as running:
         start()
         yield server
+
+
+class Sidecar(subprocess.Popen):
+    def says(self, words):
+        """Waits for a line of its log that holds the words."""
+        for line in self.stderr:
+            if words in line:
+                return line
+        raise AssertionError(f"it ended without saying {words!r}")
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def socket_path(cleanup):
+    """Short, since a socket's path may have about a hundred bytes."""
+    return Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "run", "guard.sock")
+
+
+@pytest.fixture
+def sidecar(cleanup, socket_path, tmp_path):
+    """Starts the real daemon, and unless `ready` is false waits until it listens."""
+
+    def start(*options, ready=True):
+        line = [os.path.join(os.path.dirname(sys.executable), "interlock-sidecar"), "--socket", socket_path, *options]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        process = cleanup.enter_context(Sidecar(list(map(str, line)), cwd=tmp_path, **pipes))
+        cleanup.callback(process.kill)
+        if ready:
+            process.first_line = process.says("listening on")
+            if "--http" in options:
+                process.says("listening on")
+        return process
+
+    return start

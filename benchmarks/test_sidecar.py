@@ -4,9 +4,6 @@ import asyncio
 import json
 import multiprocessing
 import os
-import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -20,13 +17,10 @@ READ = "read_file", {"path": "src/app.py"}
 
 
 @pytest.fixture
-def daemon(operator_key):
-    with tempfile.TemporaryDirectory() as folder:
-        line = [Path(sys.executable).with_name("interlock-sidecar"), "--socket", f"{folder}/s", "--http", "0"]
-        with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
-            process.url, process.path = (process.stderr.readline().split()[-1] for _ in range(2))
-            yield process
-            process.terminate()
+def daemon(operator_key, sidecar, socket_path):
+    process = sidecar("--http", "0")
+    process.url, process.path = process.first_line.split()[-1], socket_path
+    return process
 
 
 @pytest.mark.parametrize("size", [0, 10_000])

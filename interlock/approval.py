@@ -31,10 +31,10 @@ _ANSWERS: dict[str, Answer] = {"approved": True, "trusted": TRUST, "denied": Fal
 
 
 def seek(approver: Approver | Channel, timeout: float, at: Oversight, event: Event, decision: Decision) -> Decision:
-    import asyncio
-    import inspect
-
     def ask() -> Any:
+        import asyncio
+        import inspect
+
         answer = _function(approver, timeout)(event, decision)
         return asyncio.run(asyncio.wait_for(answer, timeout)) if inspect.isawaitable(answer) else answer
 

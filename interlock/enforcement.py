@@ -29,13 +29,20 @@ _NEEDS_APPROVAL = "This needs the user's approval."
 
 
 def enforce(
-    event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None, *, patience: float = inf
+    event: Event,
+    engine: Engine | None,
+    enforcement: str,
+    approve: Approve | None = None,
+    *,
+    patience: float = inf,
+    under: Installation | None = None,
 ) -> Decision:
     """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise.
 
-    `patience` shortens the wait for an approver, for a caller that will not wait longer itself.
+    `patience` shortens the wait for an approver, for a caller that will not wait longer itself. `under` takes
+    the place of what is installed.
     """
-    check = _Check(event, engine, enforcement)
+    check = _Check(event, engine, enforcement, under)
     if check.evaluate():
         return ALLOW
     if approver := check.approver(approve, patience):
@@ -73,11 +80,13 @@ class _Check:
 
     __slots__ = ("_blocking", "_engine", "_event", "_installed", "_oversight", "_seconds", "decision")
 
-    def __init__(self, event: Event, engine: Engine | None, enforcement: str) -> None:
+    def __init__(
+        self, event: Event, engine: Engine | None, enforcement: str, under: Installation | None = None
+    ) -> None:
         self._blocking = enforcement == "blocking"
         if not self._blocking:
             check_enforcement(enforcement)
-        self._installed: Installation = process.installed
+        self._installed = under or process.installed
         self._event, self._engine = event, engine or self._installed.engine
         self._oversight: Oversight = getattr(self._engine, "oversight", None) or self._installed.oversight
         self._seconds, self.decision = 0.0, ALLOW

@@ -14,11 +14,18 @@ def state_folder() -> str:
     return _folder("XDG_STATE_HOME", "~/.local/state")
 
 
-def socket_path() -> str:
-    """Where the sidecar listens, unless it is told otherwise."""
-    if runtime := os.environ.get("XDG_RUNTIME_DIR"):
-        return os.path.join(runtime, "interlock", "guard.sock")
-    return os.path.expanduser("~/.interlock/guard.sock")
+def state_path() -> str:
+    """The state file of the proxy and the hooks, unless a policy names one."""
+    return os.path.join(state_folder(), "state.db")
+
+
+def stamp(path: str) -> list[int] | None:
+    """What the system changes whenever anyone writes or replaces the file. It tells when to check everything again."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def _folder(variable: str, usual: str) -> str:

@@ -82,13 +82,13 @@ def install(
         engine = _engine(rules, engine, preset, policy)
         oversight = getattr(engine, "oversight", None) or Oversight()
         if approver == "queue":
-            _protect(engine, None)
+            protect(engine)
         if isinstance(audit, str | PathLike):
             from .audit import AuditLog
 
             log = AuditLog(audit, keys=oversight.keyring.folder)
             audit = None if oversight.audit and oversight.audit.path == log.path else log
-            _protect(engine, log.path)
+            protect(engine, log.path)
     except Exception as error:
         # A program that catches this error must not carry on unguarded.
         if isinstance(installed.engine, _NoPolicy):
@@ -100,7 +100,7 @@ def install(
     return engine
 
 
-def _protect(engine: Engine, log: str | None) -> None:
+def protect(engine: Engine, log: str | None = None) -> None:
     """With a queue the agent must not run the operator's commands. Where the guard protects itself, so is its log."""
     from interlock_core.packs import installed_packs
 

@@ -56,7 +56,8 @@ keep(math.max(spent, 0))
 """
 _EXTEND = """
 local start = tonumber(ARGV[1])
-local earlier = redis.call('LRANGE', KEYS[1], start <= redis.call('LLEN', KEYS[1]) and start or 0, -1)
+if start > redis.call('LLEN', KEYS[1]) then start = 0 end
+local earlier = start < 0 and {} or redis.call('LRANGE', KEYS[1], start, -1)
 for at = 3, #ARGV do redis.call('RPUSH', KEYS[1], ARGV[at]) end
 if #ARGV > 2 then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end
 return {earlier, redis.call('LLEN', KEYS[1])}
@@ -120,10 +121,10 @@ class RedisStore:
                         self._watched[key] = value
                     return value
 
-    def extend(self, key: str, items: Sequence[Any], start: int, ttl: float) -> tuple[list[Any], int]:
+    def extend(self, key: str, items: Sequence[Any], start: int | None, ttl: float) -> tuple[list[Any], int]:
         with self._reaching():
             earlier, length = self._extend(
-                [f"{_PREFIX}list:{key}"], [start, _milliseconds(ttl), *map(json.dumps, items)]
+                [f"{_PREFIX}list:{key}"], [-1 if start is None else start, _milliseconds(ttl), *map(json.dumps, items)]
             )
         return [json.loads(text) for text in earlier], length
 

@@ -15,8 +15,6 @@ from typing import Any
 from interlock_core import PolicyError
 from interlock_core.store import fits
 
-from .folders import state_folder
-
 _BUSY_SECONDS = 10
 _NEVER = 1e18
 # What each format adds to the one before it.
@@ -30,10 +28,6 @@ _FORMATS = (
     ("CREATE TABLE lists (key TEXT, position INTEGER, value TEXT NOT NULL, PRIMARY KEY (key, position))",),
 )
 FORMAT = len(_FORMATS)
-
-
-def default_path() -> Path:
-    return Path(state_folder(), "state.db")
 
 
 class SqliteStore:
@@ -81,13 +75,15 @@ class SqliteStore:
             self._put(db, key, value := change(self._get(db, key)), ttl)
             return value
 
-    def extend(self, key: str, items: Sequence[Any], start: int, ttl: float) -> tuple[list[Any], int]:
+    def extend(self, key: str, items: Sequence[Any], start: int | None, ttl: float) -> tuple[list[Any], int]:
         with self._transaction(writes=bool(items)) as db:
             if items:
                 self._expire(db)
             length = self._get(db, key) or 0
             query = "SELECT value FROM lists WHERE key = ? AND position >= ? AND position < ? ORDER BY position"
-            rows = db.execute(query, (key, start if start <= length else 0, length)).fetchall()
+            rows = db.execute(
+                query, (key, length if start is None else start if start <= length else 0, length)
+            ).fetchall()
             if items:
                 added = [(key, position, json.dumps(item)) for position, item in enumerate(items, length)]
                 db.executemany("INSERT OR REPLACE INTO lists VALUES (?, ?, ?)", added)

@@ -8,12 +8,11 @@ from enum import IntEnum
 from threading import RLock
 from typing import Any, Literal
 
-from .store import Store
-
 MAX_CHARACTERS = 64_000_000  # for one span
 _ENTRY_CHARACTERS = 100  # what an entry costs beyond its text
 
 Kind = Literal["result", "memory", "call", "request", "approval"]
+Extend = Callable[[list[Any], int | None], tuple[list[Any], int]]  # a store's, for one key
 
 
 class Authority(IntEnum):
@@ -76,7 +75,7 @@ class Origins:
             self.sources, self.indexes, self.size, self.overfull = [], {}, 0, True
             self.weakest = Authority.UNTRUSTED
 
-    def exchange(self, store: Store, key: str, ttl: float, requests: list[str], conceal: Callable[[Any], Any]) -> None:
+    def exchange(self, extend: Extend, requests: list[str], conceal: Callable[[Any], Any], *, takes: bool) -> None:
         """Give the store what is new here, and take what other processes gave it, their requests included."""
         with self.lock:
             unsent = self._unsent
@@ -88,7 +87,11 @@ class Origins:
             entries = [conceal(_entry(each)) for each in [*(Source("request", "", one) for one in asked), *unsent]]
             if self.overfull and not self._store_knows_overfull:
                 entries.append(None)
-            theirs, self._received = store.extend(key, entries, self._received, ttl)
+            if takes or self._received:
+                theirs, self._received = extend(entries, self._received)
+            else:  # they will come back with the rest, in their order
+                theirs, _ = extend(entries, None)
+                self.sources, self.indexes, self.size = [], {}, 0
             self._unsent = []
             if None in theirs:
                 self.overfull, self.weakest = True, Authority.UNTRUSTED

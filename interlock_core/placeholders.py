@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from .events import Event
 from .findings import Finding
 from .roles import Role
+from .spans import IDLE_SECONDS
 from .walk import values
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ def remember(event: Event, masks: Iterable[str]) -> None:
         return (shown or {}) | {mask: [_ANYWHERE] if len(of) > _MOST_FILES else of for mask, of in merged.items()}
 
     for span in event.conversation.lineage():  # what a sub-agent read reaches its parent
-        span.store.update(_KEY, add)
+        store, key = span.state(event.setup, _KEY)
+        store.update(key, add, IDLE_SECONDS)
 
 
 def written_back(value: Value, hits: list[Hit]) -> Iterator[Finding]:
@@ -50,7 +52,8 @@ def written_back(value: Value, hits: list[Hit]) -> Iterator[Finding]:
     else:
         return
     for span in event.conversation.lineage():
-        for mask, files in (span.store.get(_KEY) or {}).items():
+        store, key = span.state(event.setup, _KEY)
+        for mask, files in (store.get(key) or {}).items():
             if (at := text.find(mask)) >= 0 and any(file == _ANYWHERE or file in targets for file in files):
                 yield Finding(
                     f"{mask} stands for text that you were not shown, and would overwrite it",

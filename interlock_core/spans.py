@@ -6,12 +6,13 @@ import os
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
+from functools import partial
 from threading import Lock
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from .origins import Authority, Origins, Source
-from .store import MemoryStore
+from .store import MemoryStore, Store
 
 if TYPE_CHECKING:
     from .events import Setup
@@ -97,20 +98,32 @@ class Span:
             self.parent.record(source)
         _count(len(source.text) + 100)
 
-    def share(self, setup: Setup) -> None:
-        """Bring the origins of the named spans in this lineage level with the policy's store, if it has one."""
+    def state(self, setup: Setup, key: str) -> tuple[Store, str]:
+        """Where this conversation keeps a value: in the policy's store if other processes may resume it."""
+        if self._id is None or setup.store is None or setup.store.reach == "threads":
+            return self.store, key
+        return setup.store, self._key(key)
+
+    def _key(self, name: str) -> str:
+        from .fingerprints import fingerprint
+
+        return f"{name}:{fingerprint([self.principal, self._id])}"
+
+    def share(self, setup: Setup, *, takes: bool = True) -> None:
+        """Bring the origins of the named spans in this lineage level with the policy's store, if it has one.
+
+        Without `takes`, a process that has not yet needed them only adds its own.
+        """
         if setup.store is None or setup.store.reach == "threads":
             return
         from .borrowing import without_credentials
-        from .fingerprints import fingerprint
 
+        conceal = partial(without_credentials, setup=setup)
         for span in self.lineage():
             span._setup = setup
             if span._id is not None:
-                key = f"origins:{fingerprint([span.principal, span._id])}"
-                span.origins.exchange(
-                    setup.store, key, IDLE_SECONDS, span.requests, lambda data: without_credentials(data, setup=setup)
-                )
+                extend = partial(setup.store.extend, span._key("origins"), ttl=IDLE_SECONDS)
+                span.origins.exchange(extend, span.requests, conceal, takes=takes)
 
     def open(self, outer: Span | None, parent_principal: str | None, request: str | None) -> None:
         """Enter the span, perhaps not for the first time, inside `outer`."""

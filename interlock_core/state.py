@@ -8,6 +8,7 @@ from typing import Any
 
 from .events import Event
 from .findings import Finding
+from .spans import IDLE_SECONDS
 from .store import MemoryStore, Store
 
 _serial = count()
@@ -20,25 +21,30 @@ class State:
     """
 
     def __init__(self, name: str, *, in_span: bool = False) -> None:
-        self._name = f"{name}#{next(_serial)}" if in_span else name
+        self._name, self._serial = name, next(_serial)
         self._own = None if in_span else MemoryStore()
 
     def get(self, event: Event, key: object = "") -> Any:
-        return self._store(event).get(state_key(self._name, key))
+        store, name = self._place(event, key)
+        return store.get(name)
 
     def update(self, event: Event, key: object, change: Callable[[Any], Any], ttl: float | None = None) -> Any:
         """Atomically replace a JSON value with `change(value)`, and return the new one."""
-        return self._store(event).update(state_key(self._name, key), change, ttl)
+        store, name = self._place(event, key)
+        return store.update(name, change, IDLE_SECONDS if ttl is None and self._own is None else ttl)
 
     def reserve(self, event: Event, key: object, limit: float, *, amount: float = 1, per: float | None = None) -> bool:
         """Charge a budget, unless that would exceed it. The charge is refunded if the call is finally refused."""
-        refund = self._store(event).reserve(state_key(self._name, key), amount, limit, per)
-        if refund is not None:
+        store, name = self._place(event, key)
+        if (refund := store.reserve(name, amount, limit, per)) is not None:
             event.refunds.append(refund)
         return refund is not None
 
-    def _store(self, event: Event) -> Store:
-        return event.conversation.store if self._own is None else event.setup.store or self._own
+    def _place(self, event: Event, key: object) -> tuple[Store, str]:
+        if self._own is not None:
+            return event.setup.store or self._own, state_key(self._name, key)
+        store, name = event.conversation.state(event.setup, state_key(self._name, key))
+        return store, name if store is event.setup.store else f"{name}#{self._serial}"
 
 
 def state_key(name: str, key: object) -> str:

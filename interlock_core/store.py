@@ -45,8 +45,8 @@ class Store(Protocol):
     def items(self, prefix: str) -> dict[str, Any]:
         """Every live value whose key begins with `prefix`."""
 
-    def extend(self, key: str, items: Sequence[Any], start: int, ttl: float) -> tuple[list[Any], int]:
-        """Add to a list. Returns what it held from `start` on (all, if it is shorter than that) and its new length."""
+    def extend(self, key: str, items: Sequence[Any], start: int | None, ttl: float) -> tuple[list[Any], int]:
+        """Add to a list. Returns what it held from `start` on (all if it is shorter, none for None) and its length."""
 
 
 @dataclass(slots=True)
@@ -82,10 +82,10 @@ class MemoryStore:
             keys = sorted(key for key in self._entries if key.startswith(prefix))
         return {key: value for key in keys if (value := self.get(key)) is not None}
 
-    def extend(self, key: str, items: Sequence[Any], start: int, ttl: float) -> tuple[list[Any], int]:
+    def extend(self, key: str, items: Sequence[Any], start: int | None, ttl: float) -> tuple[list[Any], int]:
         with self._lock:
             held = self.get(key) or []
-            earlier = held[start if start <= len(held) else 0 :]
+            earlier = [] if start is None else held[start if start <= len(held) else 0 :]
             if items:
                 self._put(key, held, ttl)
                 held.extend(items)

@@ -17,8 +17,9 @@ from typing import Any
 from interlock_core import Decision, Event
 
 from ..control.access import Caller
-from ..control.anchors import Anchor, Head, Tampered, is_anchored, stamp
+from ..control.anchors import Anchor, Head, Tampered, is_anchored
 from ..control.keyring import Folder, Keyring, sync_folder
+from ..folders import stamp
 from .entries import describer
 
 FORMAT = 1

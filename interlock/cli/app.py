@@ -14,6 +14,7 @@ from .check import check
 from .doctor import doctor
 from .evaluate import evaluate
 from .gate import gate
+from .hook import hook
 from .inventory import detectors, packs
 from .keys import keys
 from .mcp import mcp_proxy, pins
@@ -35,7 +36,14 @@ for command in check, scan, evaluate, doctor, detectors, packs, bench, new_pack,
 app.command(context_settings={"allow_interspersed_args": False})(mcp_proxy)
 mcp = typer.Typer(help="Review what MCP servers offer.", no_args_is_help=True)
 mcp.command()(pins)
-for name, group in {"mcp": mcp, "approvals": approvals, "audit": audit, "keys": keys, "memory": memory}.items():
+for name, group in {
+    "hook": hook,
+    "mcp": mcp,
+    "approvals": approvals,
+    "audit": audit,
+    "keys": keys,
+    "memory": memory,
+}.items():
     app.add_typer(group, name=name)
 
 

@@ -13,6 +13,7 @@ import typer
 from interlock_core import Blocked
 from interlock_core.state import state_key
 
+from ..folders import state_path
 from .options import Policy, Preset, engine_for
 from .terminal import PASSED, STOPPED, CommandError, plain, say
 
@@ -51,7 +52,6 @@ def mcp_proxy(
     """
     from ..integrations.mcp_proxy import connection, naming
     from ..integrations.mcp_proxy.checks import Checks
-    from ..sqlite_store import default_path
 
     if bool(command) == bool(url):
         raise CommandError("give either the server's command after --, or --url")
@@ -60,7 +60,7 @@ def mcp_proxy(
     output = connection.claim_stdout()
     remote = _remote(url, header or []) if url else None
     name = name or (naming.name_of_url(url) if url else naming.name_of_command(command or []))
-    checks = Checks(engine_for(preset, policy, state or default_path()), name)
+    checks = Checks(engine_for(preset, policy, state or Path(state_path())), name)
     try:
         checks.connect(url or f"stdio://{name}")
     except Blocked as blocked:
@@ -102,11 +102,11 @@ def pins(
     state: StateFile = None,
 ) -> None:
     """Show how servers' tools differ from their baselines. Exits 1 if a change has not been accepted."""
-    from ..sqlite_store import SqliteStore, default_path
+    from ..sqlite_store import SqliteStore
 
     if state and not state.exists():
         raise CommandError(f"{state}: there is no such file")
-    path = state or default_path()
+    path = state or Path(state_path())
     store = engine_for(None, policy, path).setup.store if policy else SqliteStore(path)
     assert store is not None
     prefix = f"{_BASELINES}:"

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..folders import socket_path
+from ..hooks.launcher import socket_path
 from .operating import reporting
 from .options import Policy, Preset
 from .terminal import CommandError, complain, run_app

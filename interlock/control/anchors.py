@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
+from ..folders import stamp
 from .keyring import Keyring, sync_folder
 from .modes import Modes
 
@@ -91,15 +92,6 @@ def _place(path: str | os.PathLike[str]) -> tuple[str, str]:
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
     path = os.path.join(os.path.realpath(folder), name)
     return path, hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
-
-
-def stamp(path: str) -> list[int] | None:
-    """What the system changes whenever anyone writes or replaces the file. It tells when to check everything again."""
-    try:
-        status = os.stat(path)
-    except FileNotFoundError:
-        return None
-    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 @contextmanager

@@ -39,6 +39,10 @@ class Oversight:
         self.approver, self.approval_timeout = approver, approval_timeout
         self.may_wait = store is not None or audit is not None  # on a disk or a lock
 
+    def without_store(self) -> Oversight:
+        settings = {"audit": self.audit_path, "approver": self.approver, "approval_timeout": self.approval_timeout}
+        return Oversight(keys=self.keyring.folder, **settings)  # type: ignore[arg-type]
+
     def lets_pass(self) -> bool:
         """Whether a call that wakes no rule needs nothing more. It never waits."""
         return not self.may_wait and self.modes.current() is NORMAL

@@ -18,8 +18,9 @@ from typing import Any
 
 from interlock_core import Blocked, Decision
 
-from ..control.anchors import Anchor, Head, stamp
+from ..control.anchors import Anchor, Head
 from ..control.keyring import Keyring
+from ..folders import stamp
 from .records import RUNTIME_LIMIT, Record, Status
 from .search import spaced, token_of
 

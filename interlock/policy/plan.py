@@ -65,6 +65,9 @@ class Plan:
         else:
             self.add_file(self._packs.preset(name) or own)
 
+    def add_detectors(self, names: Iterable[str]) -> None:
+        self._apply("the policy", {"add": names})
+
     def add_file(self, path: str | os.PathLike[str]) -> None:
         from .schema import validate
 

@@ -18,7 +18,7 @@ from interlock_core.forms import view_of
 from interlock_core.rules import Replacement
 from interlock_core.walk import SCALARS
 
-from ..folders import socket_path
+from ..hooks.launcher import socket_path
 from .socket_file import is_own_user
 from .wire import MAX_BYTES, VERSION, Message, decision_in, line_of, spec_of
 

@@ -11,8 +11,8 @@ from interlock_core.packs import installed_packs
 from interlock_core.store import MemoryStore
 
 from .. import process
-from ..control.anchors import stamp
 from ..control.oversight import Channel
+from ..folders import stamp
 from ..policy.plan import Plan, State, packs_for
 from ..toolsets import ToolsetError, load_object
 

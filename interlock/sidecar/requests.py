@@ -60,6 +60,7 @@ class Check(TypedDict, total=False):
 class Request(Check, total=False):
     v: Required[int]
     id: Required[int | Name]
+    hook: Annotated[list[str], Field(min_length=2, max_length=2)]  # from our own launcher
 
 
 class BadRequestError(ValueError):

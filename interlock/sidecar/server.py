@@ -175,7 +175,8 @@ def respond(line: bytes) -> bytes:
     if type(message.get("v")) is not int or message["v"] != VERSION:
         return _error(id, "bad_version", f'this sidecar speaks version {VERSION}; send "v": {VERSION}')
     try:
-        reply: Message = service.answer(validate(message))
+        request = validate(message)
+        reply: Message = service.answer_hook(*request["hook"]) if "hook" in request else service.answer(request)
         if reply is service.ALLOWED and type(id) is int:
             return b'{"v":%d,"id":%d,"verdict":0}\n' % (VERSION, id)
     except ValidationError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -12,6 +13,7 @@ from interlock_core.spans import implicit_span, resume_span
 
 from .. import process
 from ..enforcement import begin_call, enforce, outcome, result_event
+from ..hooks import checking, launcher
 from ..integrations.mcp_listings import HiddenTools, name_of
 from ..integrations.mcp_objects import hints_of
 from ..tool_checks import enforce_tool_listing
@@ -19,6 +21,7 @@ from .requests import BadRequestError, Check, EventSpec, ListingSpec, SpanSpec, 
 from .wire import Message, reply_for, spec_of
 
 MAX_NESTING = 32
+_SURROUNDINGS = launcher.surroundings()
 
 ALLOWED: Message = {"verdict": 0}
 observers: list[Callable[[str, int, float], object]] = []  # each is given the phase, the verdict and the seconds
@@ -37,6 +40,19 @@ def answer(check: Check) -> Message:
     for observe in observers:
         observe(event.get("phase", "call") if event else "listing", reply["verdict"], perf_counter() - began)
     return reply
+
+
+def answer_hook(fields: str, given: str) -> Message:
+    """Answer for a coding agent's hook, under the hook's own policy. If this declines, the hook answers by itself."""
+    try:
+        surroundings, cwd, *args = os.fsdecode(bytes.fromhex(fields)).split("\0")
+        if surroundings != _SURROUNDINGS:
+            raise ValueError("it is from another installation, or has other folders")
+        message = bytes.fromhex(given)
+    except ValueError as error:
+        raise BadRequestError(f"hook: {error}") from None
+    status, said = checking.answer(args, message, cwd)
+    return {"answer": (bytes([status]) + said).hex()}
 
 
 def span_in(spec: SpanSpec | None, principal: str | None, depth: int = 0) -> Span:

@@ -85,6 +85,7 @@ def test_a_list_grows_and_expires_as_a_whole(store, clock):
     clock.now = 19
     assert store.extend("list", ["d"], 3, ttl=10) == ([], 1)
     assert store.extend("list", [], 3, ttl=10) == (["d"], 1)
+    assert store.extend("list", ["e"], None, ttl=10) == ([], 2)
 
 
 def test_fractions_fill_a_budget_and_what_is_no_number_never_fits(store):

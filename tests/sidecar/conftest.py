@@ -1,52 +1,7 @@
 import json
-import os
 import socket
-import subprocess
-import sys
-import tempfile
-from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
-
-
-class Sidecar(subprocess.Popen):
-    def says(self, words):
-        """Waits for a line of its log that holds the words."""
-        for line in self.stderr:
-            if words in line:
-                return line
-        raise AssertionError(f"it ended without saying {words!r}")
-
-
-@pytest.fixture
-def cleanup():
-    with ExitStack() as stack:
-        yield stack
-
-
-@pytest.fixture
-def socket_path(cleanup):
-    """Short, since a socket's path may have about a hundred bytes."""
-    return Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "run", "guard.sock")
-
-
-@pytest.fixture
-def sidecar(cleanup, socket_path, tmp_path):
-    """Starts the real daemon, and unless `ready` is false waits until it listens."""
-
-    def start(*options, ready=True):
-        line = [os.path.join(os.path.dirname(sys.executable), "interlock-sidecar"), "--socket", socket_path, *options]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        process = cleanup.enter_context(Sidecar(list(map(str, line)), cwd=tmp_path, **pipes))
-        cleanup.callback(process.kill)
-        if ready:
-            process.first_line = process.says("listening on")
-            if "--http" in options:
-                process.says("listening on")
-        return process
-
-    return start
 
 
 @pytest.fixture

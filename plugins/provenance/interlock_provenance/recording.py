@@ -38,7 +38,7 @@ def record_result(event: Event, trust: Trust) -> None:
         text = _unseen(event, text)
     authority = Authority.VERIFIED if trust == "trusted" else Authority.UNTRUSTED
     span.record(Source("result", event.action, text, authority, form, url))
-    span.share(event.setup)
+    span.share(event.setup, takes=False)
     event.recorded = True
     if len((origins := span.origins).sources) > _MANY_SOURCES or origins.size > _MANY_CHARACTERS:
         from .tracing.library import Library

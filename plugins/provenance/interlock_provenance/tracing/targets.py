@@ -223,11 +223,11 @@ def _may_reach(command: str) -> bool:
 
 
 def _is_outside(path: Value) -> bool:
-    """The project is the folder that the call works in, or else this process's."""
+    """The project is the folder that the host or the call names, or else this process's."""
     text = path.text.strip().lower()
     if not (path.source or _IS_SYSTEM(text) or ".." in text):
         return False
-    project = (path.folder or os.getcwd()).lower().rstrip("/") + "/"
+    project = str(path.event.labels.get("cwd") or path.folder or os.getcwd()).lower().rstrip("/") + "/"
     if text.startswith("/"):
         text = posixpath.normpath(text)
         is_project = project not in ("/", os.path.expanduser("~/").lower())

@@ -1,0 +1,79 @@
+"""`interlock hook install` and `uninstall`. `interlock hook AGENT` itself never loads the command line."""
+
+from __future__ import annotations
+
+import os
+from difflib import unified_diff
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..hooks.launcher import AGENTS
+from ..suggestions import suggestion
+from .operating import reporting
+from .options import Policy, Preset, engine_for
+from .terminal import CommandError, say
+
+if TYPE_CHECKING:
+    from ..hooks.settings import Settings
+
+hook = typer.Typer(
+    help=f"Guard a coding agent. The agent runs `interlock hook AGENT`, for one of {', '.join(AGENTS)}.",
+    no_args_is_help=True,
+)
+
+Agent = Annotated[str, typer.Argument(metavar="AGENT", help=", ".join(AGENTS))]
+Project = Annotated[bool, typer.Option("--project", help="This folder's settings, instead of the user's.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the change, and make none.")]
+
+
+@hook.command()
+def install(
+    agent: Agent,
+    project: Project = False,
+    dry_run: DryRun = False,
+    preset: Preset = None,
+    policy: Policy = None,
+    socket: Annotated[str | None, typer.Option("--socket", metavar="PATH", help="Where a sidecar may listen.")] = None,
+) -> None:
+    """Add the hook to an agent's settings. By default it uses the coding preset and origin_guard."""
+    from ..hooks.settings import command
+
+    engine_for(preset, policy)  # a bad policy would deny everything
+    paths = {"--policy": policy, "--socket": socket}
+    options = [word for name, path in paths.items() if path for word in (name, os.path.abspath(path))]
+    with reporting():
+        settings = _settings(agent, project)
+        settings.add(command(agent, ["--preset", preset, *options] if preset else options))
+        if _apply(settings, dry_run, "Installed the hook in", "The hook is already in"):
+            say(*filter(None, [settings.agent.remark, "Restart the agent. `interlock doctor` tests the hook."]))
+
+
+@hook.command()
+def uninstall(agent: Agent, project: Project = False, dry_run: DryRun = False) -> None:
+    """Take the hook out of an agent's settings."""
+    with reporting():
+        settings = _settings(agent, project)
+        settings.remove()
+        _apply(settings, dry_run, "Removed the hook from", "There is no Interlock hook in")
+
+
+def _settings(agent: str, project: bool) -> Settings:
+    from ..hooks.settings import Settings
+
+    if agent not in AGENTS:
+        raise CommandError(f"there is no agent named {agent!r}{suggestion(agent, AGENTS)}")
+    return Settings(agent, project=project)
+
+
+def _apply(settings: Settings, dry_run: bool, changed: str, unchanged: str) -> bool:
+    before, after, name = settings.before, settings.after, str(settings.path)
+    if after == before:
+        say(f"{unchanged} {name}.")
+    elif dry_run:
+        for line in unified_diff(before.splitlines(), after.splitlines(), name, name, lineterm="", n=0):
+            say(line.expandtabs(2))
+    else:
+        settings.save()
+        say(f"{changed} {name}.")
+    return after != before and not dry_run

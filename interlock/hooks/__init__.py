@@ -1,0 +1,1 @@
+"""Hooks for coding agents: `launcher` starts one, `dialects` and `checking` answer it, and `settings` installs it."""

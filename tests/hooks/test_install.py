@@ -1,0 +1,87 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from interlock.hooks.settings import AGENTS
+
+THEIRS = {"type": "command", "command": "./lint.sh"}
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def existing(agent, text, project=False):
+    (path := AGENTS[agent].path(project)).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_installing_loses_nothing_twice_is_once_and_uninstalling_undoes_it(agent, command):
+    about = AGENTS[agent]
+    entry = {"matcher": "Bash", "hooks": [THEIRS]} if about.is_nested else THEIRS
+    before = {"version": 1, "thème": "é", "hooks": {about.events[0]: [entry], "Stop": []}}
+    path = existing(agent, json.dumps(before))
+    assert path.is_relative_to(Path.home())
+    assert command("hook", "install", agent).returncode == 0
+    once = path.read_bytes()
+    assert json.loads(once)["hooks"][about.events[0]][0] == entry
+    assert "already" in command("hook", "install", agent).stdout
+    assert path.read_bytes() == once
+    proof = command("doctor")
+    assert (proof.returncode, "the hook fires" in proof.stdout) == (0, True), proof.stdout
+    command("hook", "uninstall", agent)
+    assert json.loads(path.read_text()) == before
+
+
+def test_a_project_a_dry_run_and_another_policy(command, tmp_path, policy_file):
+    assert "PreToolUse" in command("hook", "install", "claude-code", "--project", "--dry-run").stdout
+    assert "no Interlock hook" in command("hook", "uninstall", "claude-code", "--project").stdout
+    assert list(tmp_path.iterdir()) == []
+    command("hook", "install", "claude-code", "--project")
+    command(
+        "hook", "install", "claude-code", "--project", "--policy", policy_file('extends = ["mcp"]', "it's.toml").name
+    )
+    assert len(json.loads((tmp_path / ".claude/settings.json").read_text())["hooks"]["PreToolUse"]) == 1
+    assert not (Path.home() / ".claude").exists()
+    assert "does not deny" in command("doctor").stdout
+    assert command("hook", "install", "claude-code", "--preset", "codng").returncode == 2
+    assert "claude-code" in command("hook", "install", "claude-cod").stderr
+
+
+def test_the_files_own_form_is_kept(command, tmp_path):
+    real = tmp_path / "dotfiles.json"
+    real.write_bytes(b'\xef\xbb\xbf{\r\n\t"model": "x"\r\n}\r\n')
+    real.chmod(0o600)
+    (link := existing("gemini", "")).unlink()
+    link.symlink_to(real)
+    command("hook", "install", "gemini")
+    assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o600)
+    assert b'\r\n\t"model": "x",\r\n\t"hooks"' in real.read_bytes()
+
+
+@pytest.mark.parametrize("text", ['{"a": 1, // mine\n}', '{"a": 1, "a": 2}', "[]", '{"hooks": {"BeforeTool": {}}}'])
+def test_settings_that_cannot_be_kept_whole_are_left_alone(command, text):
+    path = existing("gemini", text)
+    refused = command("hook", "install", "gemini")
+    assert (refused.returncode, "left alone" in refused.stderr, path.read_text()) == (2, True, text)
+
+
+def test_doctor_finds_a_hook_that_would_not_fire_and_runs_no_strangers_command(command, tmp_path):
+    assert command("doctor").returncode == 1
+    command("hook", "install", "claude-code", "--project")
+    good = (path := tmp_path / ".claude/settings.json").read_text()
+    for text, fault in [
+        (good.replace("{", '{"disableAllHooks": true,', 1), "switch all hooks off"),
+        (good.replace('"PostToolUse"', '"Other"'), "on PostToolUse"),
+        (good.replace('"hooks": [', '"matcher": "Read", "hooks": [', 1), "on PreToolUse"),
+        (good.replace('"command": "', '"command": "touch ran; '), "not this installation's"),
+        (good + "}", "not plain JSON"),
+    ]:
+        path.write_text(text)
+        proof = command("doctor")
+        assert (proof.returncode, fault in proof.stdout) == (1, True), proof.stdout
+    assert not (tmp_path / "ran").exists()
