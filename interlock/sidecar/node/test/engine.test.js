@@ -72,18 +72,24 @@ test("an absent, stopped or killed sidecar denies, and is found again", async (t
   };
   for (const run of [call, callSync]) assert.equal((await blocked(run, /unreachable/)).failed, true);
   const child = await start(t, path);
-  (await call(), callSync());
-  child.kill("SIGSTOP");
+  const freeze = async () => {
+    child.kill("SIGSTOP");
+    while (!(await own.evaluate({ action: "a" })).failed); // its threads do not stop at once
+  };
+  await call();
+  callSync();
+  await freeze();
   await Promise.all([call, callSync].map((run) => blocked(run, /did not answer/)));
   child.kill("SIGCONT");
   await call();
-  child.kill("SIGSTOP");
+  await freeze();
   const [inFlight, ended] = [blocked(call, /closed the connection|unreachable/), once(child, "exit")];
   child.kill("SIGKILL");
   await Promise.all([inFlight, ended]);
   await blocked(call, /unreachable/);
   await start(t, path);
-  (await call(), callSync());
+  await call();
+  callSync();
 });
 
 test("a reply that makes no sense denies", async (t) => {
