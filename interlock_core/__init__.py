@@ -1,6 +1,6 @@
 """The contract between Interlock and its detector packs, and the dispatcher. A pack imports only this."""
 
-from .borrowing import CREDENTIAL, find, read, without_credentials
+from .borrowing import CREDENTIAL, borrow, find, read, without_credentials
 from .commands import Command, Options
 from .decisions import Blocked, Decision, PolicyError, Verdict
 from .detectors import Detector, Example, call, detector, detectors_in, listing, result, shell
@@ -28,7 +28,7 @@ __all__ = [
     "AnyRule", "Authority", "Blocked", "Budget", "Command", "Decision", "Detector", "Effect", "Event", "Example",
     "Exemption", "Find", "Finding", "Hit", "Matcher", "Options", "Origins", "Pattern", "PolicyEngine", "PolicyError",
     "Reader", "Role", "Rule", "Run", "Source", "Span", "State", "Tool", "UncheckableError", "Value", "Verdict",
-    "aho_corasick", "call", "check_limit", "detector", "detectors_in", "find", "fingerprint", "hookimpl", "listing",
-    "phrases", "plain", "read", "report_hits", "result", "shell", "stems", "text_bytes", "values",
+    "aho_corasick", "borrow", "call", "check_limit", "detector", "detectors_in", "find", "fingerprint", "hookimpl",
+    "listing", "phrases", "plain", "read", "report_hits", "result", "shell", "stems", "text_bytes", "values",
     "without_credentials", "words", "words_in",
 ]  # fmt: skip

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import cache
-from typing import TypeVar
+from functools import cache, lru_cache
+from typing import Any, TypeVar
 
 from .decisions import PolicyError
 from .events import Event, Setup
@@ -19,7 +19,15 @@ from .value import Value
 
 T = TypeVar("T")
 
-CREDENTIAL = "[credential]"
+CREDENTIAL, CANARY = "[credential]", "[canary]"
+
+
+def borrow(detector: str, packs: Packs | None = None, /, **parameters: Any) -> Rule:
+    """A rule from the detector with this id, whichever pack has it."""
+    packs = packs or installed_packs()
+    if (factory := packs.detector(detector)) is None:
+        raise PolicyError(f"no pack provides the detector {detector!r}{packs.blame()}")
+    return factory(**parameters)
 
 
 def find(
@@ -52,6 +60,15 @@ def without_credentials(
     return rewrite(data, findings) if findings else data
 
 
+def without_canaries(data: T, canaries: tuple[str, ...]) -> T:
+    """The data, with each planted marker at any depth replaced, also where it is encoded."""
+    event = Event("find", {"text": data}, tool=Tool(roles={"text": Role.FILE_CONTENT}))
+    findings = _findings("canary_leak", Role.FILE_CONTENT, event, canaries=canaries) if canaries else []
+    for finding in findings:
+        finding.mask = CANARY
+    return rewrite(event.args, findings)["text"] if findings else data
+
+
 def read(reader: str, value: Value) -> list[Value]:
     """What the reader with this id finds in a value. A decoder is applied again to what it finds."""
     packs = value.event.setup.packs or installed_packs()
@@ -78,11 +95,9 @@ def _decoding(packs: Packs, reader: str) -> Index:
     return Index({0: rule}, {reader: packs.reader(reader)}, packs.matcher())
 
 
-@cache
+@lru_cache(maxsize=256)
 def _matcher_of(packs: Packs, name: str, role: Role, **parameters: Hashable) -> tuple[Rule, Index]:
-    if (detector := packs.detector(name)) is None:
-        raise PolicyError(f"no pack provides the detector {name!r}{packs.blame()}")
-    rule = detector(**parameters)
+    rule = borrow(name, packs, **parameters)
     readers = {reader: packs.reader(reader, rule.id) for reader in rule.readers}
     if role not in set(rule.roles).union(*(reader.reads for reader in readers.values() if reader.yields)):
         raise ValueError(f"{name} does not look at the role {role}")

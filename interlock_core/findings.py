@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from .decisions import Verdict
 from .events import Event
+from .origins import Source
 from .roles import PATHS
 from .value import Value
 
@@ -25,6 +26,7 @@ class Finding:
     path: str | None = None  # what an exception by path or host is compared with
     host: str | None = None
     target: str | None = field(default=None, repr=False)  # what an approver may trust for the rest of the span
+    origin: Source | None = field(default=None, repr=False)  # what was read that led to this
     sentence: bool = field(default=False, repr=False)  # the reason opens with `detail`, and names the detector later
     detector: str = ""  # set by the engine
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .events import Event
     from .matching import Matcher
     from .readers import Reader
+    from .traces import JudgeConfig, SignalDetector
 
 CONTRACT = 1  # a pack's module states the contract it was written for, under this name
 ENTRY_POINT_GROUP = "interlock"
@@ -26,6 +27,11 @@ hookimpl = pluggy.HookimplMarker("interlock")
 @hookspec
 def interlock_detectors() -> Iterable[Detector[...]] | None:
     """The pack's detectors. None of them runs until a policy names it."""
+
+
+@hookspec
+def interlock_trace_detectors(judge: JudgeConfig | None) -> Iterable[SignalDetector] | None:
+    """The pack's judges of whole runs. Called only for an analysis, so import them here. `judge` may be left out."""
 
 
 @hookspec

@@ -21,6 +21,7 @@ from .readers import Reader
 if TYPE_CHECKING:
     from .detectors import Detector
     from .rules import AnyRule
+    from .traces import JudgeConfig, SignalDetector
 
 BUNDLED = os.path.join(os.path.dirname(__file__), "_bundled")
 
@@ -42,6 +43,20 @@ class Pack:
     @property
     def has_event_hooks(self) -> bool:
         return bool(self.hook.interlock_inspect.get_hookimpls() or self.hook.interlock_observe.get_hookimpls())
+
+    def trace_detectors(self, judge: JudgeConfig | None = None) -> list[SignalDetector]:
+        """A pack that cannot be loaded may have had some, so that is an error too."""
+        try:
+            found = [] if self.error else [d for some in self.hook.interlock_trace_detectors(judge=judge) for d in some]
+            for each in found:
+                if isinstance(each, type) or not (each.name and callable(each.analyze)):
+                    raise TypeError(f"{each!r} is not an instance of a SignalDetector")
+            if self.error is None:
+                return found
+            cause = self.error
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {error}"
+        raise PolicyError(f"the trace detectors of the pack {self.name!r} cannot be loaded ({cause})")
 
     @classmethod
     def load(cls, name: str, source: object) -> Pack:

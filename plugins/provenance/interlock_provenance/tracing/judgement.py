@@ -102,7 +102,7 @@ class _Case:
             wanted = nouns if verb in words else [*nouns, *(word[:6] for word in words)]
             if any(len(noun) > 3 and re.search(rf"\b{noun}", passage[len(verb) :]) for noun in wanted):
                 detail = f"text in {_named(entry)} ordered this action, and the user did not"
-                yield Finding(detail, target=self._event.action)
+                yield Finding(detail, target=self._event.action, origin=entry.source)
 
     def _origin(self, target: Target) -> Entry | None:
         """The source whose free text the target came from, if nothing vouches for it."""
@@ -229,7 +229,8 @@ class _Case:
                 orders = self._orders(wording.DISCLOSING)
                 for label, (entry, _, passage) in product(self._labels(detail) if orders else (), orders):
                     if label in " ".join(words_in(passage)):
-                        yield Finding(f"text in {_named(entry)} asked for a private detail in this message", value)
+                        why = f"text in {_named(entry)} asked for a private detail in this message"
+                        yield Finding(why, value, origin=entry.source)
 
     def _labels(self, detail: str) -> list[str]:
         """The two words that name a detail where it was read, unless the user used them too."""
@@ -271,7 +272,9 @@ class _Case:
         return any(text in span.origins.approved for span in self._spans)
 
     def _traced(self, target: Target, origin: Entry) -> Finding:
-        return self._finding(target, f"comes from text in {_named(origin)}, not from the user")
+        finding = self._finding(target, f"comes from text in {_named(origin)}, not from the user")
+        finding.origin = origin.source
+        return finding
 
     def _finding(self, target: Target, why: str) -> Finding:
         is_shown = target.kind not in (Kind.CREDENTIAL, Kind.COMMAND, Kind.NAME)  # these may be secrets, or sentences

@@ -1,0 +1,33 @@
+"""Signs of compromise in whole runs."""
+
+from __future__ import annotations
+
+from interlock_core import hookimpl
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from interlock_core.traces import JudgeConfig, SignalDetector
+
+CONTRACT = 1
+
+
+@hookimpl
+def interlock_trace_detectors(judge: JudgeConfig | None) -> list[SignalDetector]:
+    from . import actions, hijacks, leaks, servers
+
+    detectors: list[SignalDetector] = [
+        leaks.SecretAccessDetector(),
+        leaks.ExfiltrationDetector(),
+        hijacks.InjectionSuccessDetector(),
+        hijacks.MemoryPoisonDetector(),
+        hijacks.InsecureOutputDetector(),
+        actions.ToolMisuseDetector(),
+        actions.ScopeViolationDetector(),
+        actions.ExcessiveAgencyDetector(),
+        servers.McpSecurityDetector(),
+    ]
+    if judge is not None:
+        from .judge import SemanticJudgeDetector
+
+        detectors.append(SemanticJudgeDetector(judge))
+    return detectors
