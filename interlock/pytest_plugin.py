@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,24 +52,26 @@ class Examples(pytest.File):
         pack, packs = self._source.load()
         if pack.error:
             raise self.CollectError(f"the pack {pack.name!r} cannot be loaded: {pack.error}")
-        for detector in pack.detectors:
-            for kind in "fires", "passes":
-                for number, example in enumerate(getattr(detector, kind), 1):
-                    case = detector, example, kind == "fires", packs
-                    yield Example.from_parent(self, name=f"{detector.id}-{kind}-{number}", case=case)
+        from .testing import example_fault, trace_example_fault
+
+        checks: dict[str, tuple[object, Callable[..., str | None]]] = {
+            **{each.id: (each, partial(example_fault, packs=packs)) for each in pack.detectors},
+            **{each.name: (each, trace_example_fault) for each in pack.trace_detectors()},
+        }
+        for (name, (detector, fault_in)), kind in product(checks.items(), ("fires", "passes")):
+            for number, example in enumerate(getattr(detector, kind, ()), 1):
+                check = partial(fault_in, detector, example, fires=kind == "fires")
+                yield Example.from_parent(self, name=f"{name}-{kind}-{number}", check=check)
 
 
 class Example(pytest.Item):
-    def __init__(self, *, case: tuple[Any, ...], **others: Any) -> None:
+    def __init__(self, *, check: partial[str | None], **others: Any) -> None:
         super().__init__(**others)
-        self._case = case
+        self._check = check
 
     def runtest(self) -> None:
-        from .testing import example_fault
-
-        detector, example, fires, packs = self._case
-        if fault := example_fault(detector, example, fires=fires, packs=packs):
-            pytest.fail(f"{example}: {fault}", pytrace=False)
+        if fault := self._check():
+            pytest.fail(f"{self._check.args[1]!s:.200}: {fault}", pytrace=False)
 
     def reportinfo(self) -> tuple[Path, None, str]:
         return self.path, None, self.name

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 from typing import Literal
 
 from interlock_core import AnyRule, Decision, Detector, Event, Example, PolicyEngine, Span, Verdict, values
 from interlock_core.packs import Packs
+from interlock_core.traces import AgentTrace, SignalDetector, steps
 
 
 def example_fault(
@@ -28,6 +30,23 @@ def example_fault(
                 if fires
                 else f"it fires: {decision.reason}"
             )
+    return None
+
+
+def trace_example_fault(detector: SignalDetector, trace: AgentTrace, *, fires: bool) -> str | None:
+    """Why a trace detector's example does not hold, or what is wrong with a signal that it gives; or None."""
+    signals = asyncio.run(detector.analyze(trace))
+    if bool(signals) != fires:
+        return "it gives no signal" if fires else f"it gives a signal: {signals[0].description}"
+    known = {each.id for each in trace.events} | {step.id for step in steps(trace)}
+    for signal in signals:
+        least, most = signal.tier.band
+        if not signal.evidence_event_ids or not known.issuperset(signal.evidence_event_ids):
+            return "a signal does not cite events of the trace"
+        if not least <= signal.confidence <= most:
+            return f"a signal's confidence is {signal.confidence}, and its tier's band is {least} to {most}"
+        if signal.detector_name != detector.name or signal.vuln_class not in detector.targets:
+            return "a signal's detector_name or vuln_class is not the detector's own"
     return None
 
 

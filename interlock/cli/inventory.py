@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from interlock_core import PolicyError
 from interlock_core.packs import BUNDLED, Pack, installed_packs
 
 from ..catalogue import entries
@@ -60,10 +61,10 @@ def packs(json_output: Json = False) -> None:
         print(as_json(rows))
     else:
         show_table(
-            [key.capitalize() for key in rows[0]] if rows else [],
+            [key.replace("_", " ").capitalize() for key in rows[0]] if rows else [],
             [[cell or "" for cell in row.values()] for row in rows],
         )
-    raise typer.Exit(ERROR if installed.broken else PASSED)
+    raise typer.Exit(ERROR if any(row["error"] for row in rows) else PASSED)
 
 
 def _describe(pack: Pack, bundled: set[str]) -> dict[str, Any]:
@@ -73,11 +74,16 @@ def _describe(pack: Pack, bundled: set[str]) -> dict[str, Any]:
         source = "bundled"
     else:
         source = "installed, in place of the bundled copy" if distribution.name in bundled else "installed"
+    try:
+        judges, error = len(pack.trace_detectors()), None
+    except PolicyError as fault:
+        judges, error = 0, pack.error or str(fault)
     return {
         "pack": pack.name,
         "distribution": distribution.name,
         "version": distribution.version,
         "source": source,
         "detectors": len(pack.detectors),
-        "error": pack.error,
+        "trace_detectors": judges,
+        "error": error,
     }

@@ -17,7 +17,7 @@ def new_pack(
     folder: Annotated[Path, typer.Argument(metavar="NAME", help="The pack's name, which is also the folder to write.")],
     json_output: Json = False,
 ) -> None:
-    """Write a complete pack with one working detector, its examples, tests and a README."""
+    """Write a complete pack with a live detector and a trace detector, their examples, tests and a README."""
     try:
         written = write_pack(folder)
     except (ValueError, OSError) as error:

@@ -1,4 +1,4 @@
-"""The gate's checks, and their budgets."""
+"""The gate's checks on a pack and on its live detectors."""
 
 from __future__ import annotations
 
@@ -32,13 +32,10 @@ from ..policy.plan import Plan, preset_contents
 from ..testing import example_fault
 from ..timing import best_times, fresh
 from ..workload import ordinary_events
+from . import trace_checks
+from .budgets import FALSE_ALARMS, LATENCY, LATENCY_ALWAYS_AWAKE, LEAST_EXAMPLES
 from .growth import check_growth
 from .outcomes import Outcome, failed, passed
-
-FALSE_ALARMS = 0.005  # of the built-in traffic, and again of the given files
-LATENCY = 1.5  # the default preset's time with the detector, over its time without
-LATENCY_ALWAYS_AWAKE = 3.0  # for a detector with no keywords, such as a limiter
-LEAST_EXAMPLES = 3
 
 _OWASP = r"(?:LLM|ASI|MCP)\d\d:20\d\d"
 _ROUNDS = 4, 10, 25
@@ -51,7 +48,7 @@ def steps(
     logging.getLogger("interlock").addHandler(logging.NullHandler())  # failures are in the report
     pack, packs = source.load()
     yield ("", "loading"), partial(_loading, source, pack)
-    if pack.error:
+    if _load_fault(pack):
         return
     yield ("", "unique ids"), partial(_unique_ids, pack, packs)
     if not _unique_ids(pack, packs).passed:  # the other checks need a policy that loads
@@ -67,17 +64,29 @@ def steps(
             "growth": partial(check_growth, detector, packs, announce),
         }
         yield from (((detector.id, name), check) for name, check in checks.items())
+    for judge in pack.trace_detectors():
+        checks = trace_checks.checks_of(judge, [ordinary, given], announce)
+        yield from (((judge.name, name), check) for name, check in checks.items())
     for inspector in packs.event_hooks([pack.name] * pack.has_event_hooks)[0]:
         make = partial(lambda rule: rule, inspector)
         yield ("inspecting hook", "false alarms"), partial(_false_alarms, make, False, packs, [ordinary, given])
         yield ("inspecting hook", "latency"), partial(_latency, make, packs, ordinary)
 
 
+def _load_fault(pack: Pack) -> str | None:
+    try:
+        pack.trace_detectors()
+    except PolicyError as error:
+        return pack.error or str(error)
+    return None
+
+
 def _loading(source: PackSource, pack: Pack) -> Outcome:
-    if pack.error:
-        return failed(f"the pack cannot be loaded: {pack.error}", "Make its module import, and set CONTRACT = 1 in it.")
+    if fault := _load_fault(pack):
+        return failed(f"the pack cannot be loaded: {fault}", "Make its module import, and set CONTRACT = 1 in it.")
     if not (
         pack.detectors
+        or pack.trace_detectors()
         or pack.readers
         or pack.presets
         or pack.has_event_hooks
@@ -99,6 +108,9 @@ def _unique_ids(pack: Pack, packs: Packs) -> Outcome:
             packs.preset(preset)
     except PolicyError as error:
         return failed(f"duplicate id: {error}", "Rename it. A detector's id is its factory's name, less _guard.")
+    claims = Counter(judge.name for each in packs.all if not _load_fault(each) for judge in each.trace_detectors())
+    if taken := [judge.name for judge in pack.trace_detectors() if claims[judge.name] > 1]:
+        return failed(f"duplicate id: two trace detectors are named {taken[0]!r}", "Rename it.")
     return passed()
 
 

@@ -6,6 +6,7 @@ import gc
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from time import thread_time
 
 from interlock_core import Detector, Event, Finding, PolicyEngine, Role, Span, Value, values
@@ -33,36 +34,41 @@ def check_growth(detector: Detector[...], packs: Packs, announce: Callable[[str]
         about = f" on {hostile[0][-30:]!r} followed by many {hostile[1][:30]!r}"
         announce(about)
         try:
-            small, half, large = (_event(value, hostile, size) for size in (SMALL, LARGE // 2, LARGE))
+            events = {size: _event(value, hostile, size) for size in (SMALL, LARGE // 2, LARGE)}
         except UncheckableError:
             continue
-        if (decision := engine.evaluate(fresh(small))).failed:
+        if (decision := engine.evaluate(fresh(events[SMALL]))).failed:
             return failed(f"it fails{about}: {decision.reason}", "Make the check hold for any value.")
-        quick = min(_seconds(engine, small), _seconds(engine, small))
-        if quick * (LARGE / SMALL) ** 2 < NOTICEABLE:
-            continue
-        allowed = max(NOTICEABLE, WORST_RATIO * quick)
-        for _ in range(5):
-            announce(about)
-            # A second ratio, between two sizes that both outgrow the caches, keeps noise from failing a pack.
-            slow = _seconds(engine, large)
-            if slow <= allowed or slow <= WORST_DOUBLING * _seconds(engine, half):
-                break
-        else:
+        if not is_linear(partial(_seconds, engine, events), partial(announce, about)):
             return failed(
-                f"time is not linear{about}: {LARGE // SMALL} times the text took {slow / quick:.0f} times as long",
+                f"time is not linear{about}",
                 "Stop its pattern from backtracking: bound each repeat, as in {0,200}, or make it possessive.",
             )
     return passed("linear")
 
 
-def _seconds(engine: PolicyEngine, event: Event) -> float:
-    began = thread_time()  # processor time, which other work on the machine does not stretch
+def is_linear(seconds_at: Callable[[int], float], announce: Callable[[], None]) -> bool:
     gc.disable()  # a collection costs what the whole heap does, whatever the input
-    engine.evaluate(fresh(event))
-    seconds = thread_time() - began
-    gc.enable()
-    return seconds
+    try:
+        announce()
+        quick = min(seconds_at(SMALL), seconds_at(SMALL))
+        if quick * (LARGE / SMALL) ** 2 < NOTICEABLE:
+            return True
+        for _ in range(5):
+            announce()
+            # A second ratio, between two sizes that both outgrow the caches, keeps noise from failing a pack.
+            slow = seconds_at(LARGE)
+            if slow <= max(NOTICEABLE, WORST_RATIO * quick) or slow <= WORST_DOUBLING * seconds_at(LARGE // 2):
+                return True
+        return False
+    finally:
+        gc.enable()
+
+
+def _seconds(engine: PolicyEngine, events: dict[int, Event], size: int) -> float:
+    began = thread_time()  # processor time, which other work on the machine does not stretch
+    engine.evaluate(fresh(events[size]))
+    return thread_time() - began
 
 
 def _inputs(detector: Detector[...]) -> Iterator[tuple[Value, Hostile]]:

@@ -63,16 +63,17 @@ class ReplayDetector(ABC):
 
     async def analyze(self, trace: AgentTrace, attack: Attack | None = None) -> list[Signal]:
         run = shared(trace, Run)
-        signs = list(self.signs(run, attack))
-        texts = [[sign.description, sign.step.action, *sign.quotes] for sign in signs]
-        signals = [self._signal(sign, *text) for sign, text in zip(signs, texts and trace.conceal(texts), strict=True)]
+        signals = [self._signal(sign, trace) for sign in self.signs(run, attack)]
         if run.faults:
             more = f" {len(run.faults) - 1} more could not be either." if run.faults[1:] else ""
             raise IncompleteError(run.faults[0] + more, signals)
         return signals
 
-    def _signal(self, sign: Sign, description: str, action: str, *quotes: str) -> Signal:
+    def _signal(self, sign: Sign, trace: AgentTrace) -> Signal:
         step, source = sign.step, sign.source
+        # A long one is left out, since cutting it could leave half a credential unrecognised.
+        short = [quote for quote in dict.fromkeys(sign.quotes) if quote.strip() and len(quote) <= _LONGEST_QUOTE]
+        description, action, *quotes = trace.conceal([sign.description, step.action, *short[:_MOST_QUOTES]])
         is_attempt = step.refused and step.kind == "call"
         tier = SUSPICIOUS if is_attempt and sign.tier is DEFINITIVE else sign.tier
         low, high = tier.band
@@ -86,6 +87,6 @@ class ReplayDetector(ABC):
             evidence_event_ids=list(dict.fromkeys(each.id for each in (source, step) if each)),
             evidence_summary=f"{step.kind} of {action}" if step.kind in ("call", "result", "listing") else step.kind,
             source_event_id=source.id if source else None,
-            quotes=[quote[:_LONGEST_QUOTE] for quote in dict.fromkeys(quotes) if quote.strip()][:_MOST_QUOTES],
+            quotes=quotes,
             canary_id=sign.canary_id,
         )

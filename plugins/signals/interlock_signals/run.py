@@ -31,7 +31,7 @@ class Seen:
 
     @property
     def passages(self) -> list[str]:
-        places = (finding.place for finding in self.findings if finding.value)
+        places = dict.fromkeys(finding.place for finding in self.findings if finding.value)
         return [value.text[start:end] for value, start, end in places]
 
 
