@@ -19,7 +19,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from interlock_core import PolicyError
-from interlock_core.store import ROUNDING, StoreError
+from interlock_core.store import ROUNDING, StoreError, UnreachableError
 
 FORMAT = 1
 POLL_SECONDS = 0.25
@@ -80,6 +80,7 @@ class RedisStore:
         try:
             parts = urlsplit(url)
             self.name = f"Redis at {parts.netloc.rpartition('@')[2] or parts.path}"
+            self.address = f"{self.name} {parts.path.strip('/') or 0}"  # tells fleets apart, and holds no password
             timeouts = {"socket_timeout": _TIMEOUT, "socket_connect_timeout": _TIMEOUT}
             self._redis: Any = redis.Redis.from_url(url, retry=Retry(NoBackoff(), 0), max_connections=2**16, **timeouts)
             if parts.scheme != "unix" and not re.fullmatch(r"/?\d*", parts.path):
@@ -97,14 +98,16 @@ class RedisStore:
             return json.loads(self._redis.get(_value(key)) or "null")
 
     def watched(self, key: str) -> Any:
-        """The value as it was a moment ago, with no round trip. While Redis is unreachable, the last one known."""
+        """The value as it was a moment ago, with no round trip. While Redis fails, the last one known, if any."""
         if key not in self._watched or self._poller != os.getpid() or time.monotonic() - self._polled_at > 0.9:
-            self._watched.setdefault(key, None)
+            self._watched.setdefault(key, UnreachableError(self.name))
             self._poll()
         if self._poller != os.getpid():
             self._poller = os.getpid()
             threading.Thread(target=_keep_polling, args=(weakref.ref(self),), daemon=True).start()
-        return self._watched[key]
+        if isinstance(value := self._watched[key], StoreError):
+            raise type(value)(*value.args)
+        return value
 
     def items(self, prefix: str) -> dict[str, Any]:
         with self._reaching():
@@ -147,22 +150,25 @@ class RedisStore:
 
     def _poll(self) -> None:
         self._polled_at = time.monotonic()
-        with suppress(StoreError):
-            for key in list(self._watched):
+        for key, known in list(self._watched.items()):
+            try:
                 self._watched[key] = self.get(key)
+            except StoreError as error:
+                if isinstance(known, StoreError):
+                    self._watched[key] = type(error)(*error.args)  # without the traceback, which holds this store
         self._polled_at = time.monotonic()
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
         if time.monotonic() < self._failed_until:
-            raise StoreError(self._failure)
+            raise UnreachableError(self._failure)
         try:
             yield
         except redis.AuthenticationError:
             raise StoreError(f"{self.name} refused the password") from None
         except (redis.ConnectionError, redis.TimeoutError):
             self._failure, self._failed_until = f"{self.name} is unreachable", time.monotonic() + _REST_SECONDS
-            raise StoreError(self._failure) from None
+            raise UnreachableError(self._failure) from None
         except redis.RedisError as error:
             raise StoreError(f"{self.name} refused: {str(error)[:100]}") from None
 

@@ -21,6 +21,10 @@ class StoreError(RuntimeError):
     """The store cannot do its job. The message goes into a reason, so it holds no secret."""
 
 
+class UnreachableError(StoreError):
+    """The store did not answer, as opposed to refusing."""
+
+
 class StoreFullError(StoreError):
     """Every key is still live. Evicting one would reset a budget, so the new key is refused instead."""
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import interlock
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -68,3 +70,8 @@ def test_the_wheel_works_alone_and_a_pack_supersedes_its_bundled_copy(installed,
     run(tmp_path, pip, "uninstall", "--yes", "interlock-pack-limits")
     assert limits_pack()["source"] == "bundled"
     assert run(tmp_path, python, "-c", advice).startswith("Use")
+
+
+def test_the_npm_package_has_the_same_version():
+    package = Path(interlock.__file__).parent / "sidecar" / "node" / "package.json"
+    assert json.loads(package.read_text())["version"] == interlock.__version__

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from difflib import unified_diff
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -37,14 +38,22 @@ def install(
     socket: Annotated[str | None, typer.Option("--socket", metavar="PATH", help="Where a sidecar may listen.")] = None,
 ) -> None:
     """Add the hook to an agent's settings. By default it uses the coding preset and origin_guard."""
-    from ..hooks.settings import command
+    from ..hooks.settings import command, options_in
 
-    engine_for(preset, policy)  # a bad policy would deny everything
-    paths = {"--policy": policy, "--socket": socket}
-    options = [word for name, path in paths.items() if path for word in (name, os.path.abspath(path))]
     with reporting():
         settings = _settings(agent, project)
-        settings.add(command(agent, ["--preset", preset, *options] if preset else options))
+        lines = settings.commands(settings.agent.events[0])
+        had = options_in(lines[0], agent) if lines else []
+        options = dict(zip(had[::2], had[1::2], strict=False))
+        if preset or policy:
+            options = {name: given for name, given in options.items() if name == "--socket"}
+        elif kept := [f"{name} {given}" for name, given in options.items() if name != "--socket"]:
+            say(f"Keeping {kept[0]}. Uninstall first to go back to the default.")
+        options |= {"--preset": preset} if preset else {}
+        options |= {name: os.path.abspath(path) for name, path in [("--policy", policy), ("--socket", socket)] if path}
+        file = options.get("--policy")
+        engine_for(options.get("--preset"), Path(file) if file else None)  # a bad policy would deny everything
+        settings.add(command(agent, [word for option in sorted(options.items()) for word in option]))
         if _apply(settings, dry_run, "Installed the hook in", "The hook is already in"):
             say(*filter(None, [settings.agent.remark, "Restart the agent. `interlock doctor` tests the hook."]))
 

@@ -30,6 +30,8 @@ def mode(
             caller(oversight).require_operator("change the mode")
             oversight.modes.set(wanted, reason)
             time.sleep(FRESH_SECONDS)  # so that every process obeys by the time this returns
+        elif oversight.store is not None:
+            oversight.store.get("mode")  # so that a store that does not answer is an error, and no guess is shown
         standing = oversight.modes.current()
         if json_output:
             print(as_json(standing._asdict()))

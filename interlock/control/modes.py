@@ -8,10 +8,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakSet
 
 from interlock_core import Decision
+from interlock_core.store import StoreError, UnreachableError
 
 from .keyring import Keyring
 
@@ -22,6 +24,7 @@ FORMAT = 1
 FRESH_SECONDS = 0.05  # how long a process goes by what it last read
 
 _FOLDER, _EVERYTHING, _TAMPERED, _KEY = "modes", "all", "tampered", "mode"
+_NOTHING = object()
 
 
 class Mode(StrEnum):
@@ -55,9 +58,8 @@ class Modes:
         self.normal_until = 0.0  # by time.monotonic, for callers that cannot afford a call
         self._own = _EVERYTHING
         if path := getattr(store, "path", None):
-            from interlock_core import fingerprint
-
-            self._own = fingerprint(os.path.realpath(path))[:32]
+            self._own = _name_for(os.path.realpath(path))
+        self._noted: object = _NOTHING  # what this host's note of a fleet's mode is known to say
         _live.add(self)
 
     def current(self) -> Standing:
@@ -101,17 +103,38 @@ class Modes:
                     for name in {_EVERYTHING, _TAMPERED, self._own}.intersection(os.listdir(modes)):
                         with suppress(FileNotFoundError), open(f"{modes}/{name}", "rb") as file:
                             yield _standing(json.load(file))
-            if (
-                self._store is not None
-                and (entry := getattr(self._store, "watched", self._store.get)(_KEY)) is not None
-            ):
-                yield _standing(entry)
+            if self._store is not None:
+                entry = self._of_fleet(self._store) if self._store.reach == "hosts" else self._store.get(_KEY)
+                yield _standing(entry) if entry else NORMAL
         except Exception as error:
-            yield Standing(Mode.LOCKDOWN, f"the guard failed: its mode cannot be read: {type(error).__name__}")
+            cause = str(error) if isinstance(error, StoreError) else type(error).__name__
+            yield Standing(Mode.LOCKDOWN, f"the guard failed: its mode cannot be read: {cause}")
+
+    def _of_fleet(self, store: Any) -> Any:
+        """Each host notes what it last read, so that an outage and a new process together lift nothing."""
+        name = _name_for(store.address)
+        try:
+            entry = store.watched(_KEY)
+        except UnreachableError:
+            with suppress(FileNotFoundError), open(f"{self._keyring.folder}/{_FOLDER}/{name}", "rb") as file:
+                return json.load(file)
+            return None
+        if entry != self._noted:
+            with suppress(OSError):  # the mode that was just read holds in any case
+                self._write(name, entry)
+                self._noted = entry
+        return entry
 
 
 def strictest(*standings: Standing) -> Standing:
     return max(standings, key=lambda standing: (standing.mode is Mode.LOCKDOWN, standing.mode is Mode.READ_ONLY))
+
+
+@cache
+def _name_for(store: str) -> str:
+    from interlock_core import fingerprint
+
+    return fingerprint(store)[:32]
 
 
 def _entry(mode: Mode, reason: str) -> dict[str, Any]:

@@ -37,16 +37,18 @@ _TOOLS = {
 _loaded: dict[tuple[str, str], tuple[dict[str, Any], Installation]] = {}
 
 
-def answer(args: list[str], given: bytes, cwd: str) -> tuple[int, bytes]:
+class NotHereError(Exception):
+    """The answer depends on the hook's own environment."""
+
+
+def answer(args: list[str], given: bytes, cwd: str, *, in_sidecar: bool = False) -> tuple[int, bytes]:
     """The exit status, and what to print: on standard error if the status is not 0."""
     try:
         agent, options = _parsed(args)
         if (step := step_in(message := _message(given), cwd)) is None:
             return 0, b""
-        policy = options.get("--policy")
-        under = _installation(
-            options.get("--preset", ""), os.path.join(cwd, os.path.expanduser(policy)) if policy else ""
-        )
+        policy = (named := options.get("--policy", "")) and os.path.join(cwd, os.path.expanduser(named))
+        under = _installation(options.get("--preset", ""), policy, in_sidecar)
         said = _check(agent, dialect_for(agent, message), step, under)
         return 0, b"" if said is None else json.dumps(said).encode() + b"\n"
     except (BadInputError, PolicyError, StoreError) as error:
@@ -75,17 +77,21 @@ def _message(given: bytes) -> Json:
     return message
 
 
-def _installation(preset: str, policy: str) -> Installation:
+def _installation(preset: str, policy: str, in_sidecar: bool) -> Installation:
     """Kept until its files change, which matters in a sidecar."""
     if (kept := _loaded.get((preset, policy))) and all(stamp(file) == was for file, was in kept[0].items()):
         return kept[1]
     stamps = {policy: stamp(policy)} if policy else {}
     plan = Plan(packs_for(policy) if policy else installed_packs())
-    if policy:
-        plan.add_file(policy)
-    else:
-        plan.add_preset(preset or "coding")
-        plan.add_detectors([] if preset else ["origin"])
+    try:
+        if policy:
+            plan.add_file(policy)
+        else:
+            plan.add_preset(preset or "coding")
+            plan.add_detectors([] if preset else ["origin"])
+    finally:
+        if in_sidecar and plan.variables:
+            raise NotHereError(f"its policy takes {plan.variables[0]} from the environment")
     engine = plan.engine(state := _DeferredState())
     engine.setup.tools = {**_TOOLS, **engine.setup.tools}
     protect(engine)
@@ -100,20 +106,27 @@ def _installation(preset: str, policy: str) -> Installation:
 
 
 class _DeferredState:
-    """The user's state file, opened when first used."""
+    """The user's state file, opened when first used, and again if it has been deleted since."""
 
     reach = "processes"
-    path = _store = None
+    path = _store = _inode = None
 
     def __getattr__(self, name: str) -> Any:
-        if self._store is None:
+        if self._store is None or self._inode != _inode_of(state_path()):
             from ..sqlite_store import SqliteStore
 
             try:
-                self._store = SqliteStore(state_path())
+                self._store, self._inode = SqliteStore(state_path()), _inode_of(state_path())
             except PolicyError as error:
-                raise StoreError(str(error)) from None
+                raise StoreError(f"{error}; deleting that file starts afresh") from None
         return getattr(self._store, name)
+
+
+def _inode_of(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except FileNotFoundError:
+        return None
 
 
 def _check(agent: str, dialect: Dialect, step: Step, under: Installation) -> Json | None:

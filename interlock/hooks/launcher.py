@@ -14,6 +14,7 @@ MAX_BYTES = 64 * 1024 * 1024
 
 _SIDECAR_SECONDS = 5
 _OWN_SECONDS = 20  # less than any agent waits before it runs the call unchecked
+_FOLDER_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME")
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
@@ -39,7 +40,7 @@ def failure(args: list[str], cause: str) -> str:
 
 def surroundings() -> str:
     """What a sidecar must share with this process to give the same answer."""
-    variables = (os.environ.get(name, "") for name in ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"))
+    variables = (os.environ.get(name, "") for name in _FOLDER_VARIABLES)
     return "\n".join([_PACKAGE, str(os.stat(__file__).st_mtime_ns), *variables])
 
 

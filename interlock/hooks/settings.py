@@ -94,10 +94,23 @@ def command(agent: str, options: Sequence[str]) -> str:
     return f"{shlex.join([*program(), agent, *options])} || {{ [ $? = 2 ] || echo '{gone}' >&2; exit 2; }}"
 
 
+def options_in(line: str, agent: str) -> list[str]:
+    """The words after the agent's name in a command of ours."""
+    try:
+        words = [word.strip('"') for word in shlex.split(_bare(line), posix=os.name != "nt")]
+        return words[words.index(agent) + 1 :]
+    except ValueError:
+        return []
+
+
+def _bare(line: str) -> str:
+    return line.removeprefix("& ").partition(" || { [ $? = 2 ]")[0]
+
+
 class Settings:
-    def __init__(self, agent: str, *, project: bool = False) -> None:
+    def __init__(self, agent: str, *, project: bool = False, path: Path | None = None) -> None:
         self.agent = AGENTS[agent]
-        self.path = self.agent.path(project)
+        self.path = path or self.agent.path(project)
         try:
             self.before = self.path.read_bytes().decode() if self.path.exists() else ""
         except UnicodeDecodeError:
@@ -105,10 +118,11 @@ class Settings:
         self.data = self._parsed()
 
     def commands(self, event: str) -> list[str]:
-        """Those of our hooks for this event that no matcher narrows."""
+        """Those of our hooks for this event that no matcher narrows, and that the agent waits for."""
         entries = self.data.get("hooks", {}).get(event, [])
         wide = [entry for entry in entries if isinstance(entry, dict) and entry.get("matcher") in (None, "", "*", ".*")]
-        return [hook[self.agent.command_key] for hook in self._hooks_in(wide) if self._is_ours(hook)]
+        ours = filter(self._is_ours, self._hooks_in(wide))
+        return [hook[self.agent.command_key] for hook in ours if not hook.get("async")]
 
     @property
     def has_hook(self) -> bool:
@@ -122,7 +136,7 @@ class Settings:
             self.data.setdefault("version", 1)
         for event in self.agent.events:
             entries = self.data.setdefault("hooks", {}).setdefault(event, [])
-            if entry not in entries or len(self.commands(event)) > 1:
+            if entry not in entries or sum(map(self._is_ours, self._hooks_in(entries))) > 1:
                 entries[:] = [*self._without_ours(entries), entry]
 
     def remove(self) -> None:
@@ -160,6 +174,7 @@ class Settings:
     def _parsed(self) -> Json:
         try:
             data = json.loads(self.before.removeprefix("\ufeff").strip() or "{}", object_pairs_hook=_unrepeated)
+            json.dumps(data, allow_nan=False)
         except (ValueError, RecursionError) as error:
             raise SettingsError(
                 f"{self.path}: is not plain JSON ({error}), so it was left alone; comments would be lost"
@@ -170,7 +185,9 @@ class Settings:
         return dict(data)
 
     def _is_ours(self, hook: Any) -> bool:
-        return isinstance(hook, dict) and bool(re.search(_OURS, str(hook.get(self.agent.command_key))))
+        """Not a command of the user's that runs ours among other things."""
+        line = _bare(str(hook.get(self.agent.command_key))) if isinstance(hook, dict) else ""
+        return bool(re.search(_OURS, line)) and not re.search(r"[;&|\n]", re.sub(r"""'[^']*'|"[^"]*\"""", "", line))
 
     def _hooks_in(self, entries: list[Any]) -> Iterator[Any]:
         for entry in entries:

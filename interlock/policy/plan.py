@@ -21,6 +21,7 @@ _PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
 _VERDICTS = {verdict.word: verdict for verdict in Verdict}
 _STRICTNESS = ["allow", "monitor", "rewrite", "ask", "block"]
 _REDIS = ("redis://", "rediss://", "unix://")
+_VARIABLE = r"\$\{(\w+)\}"
 _FILES = {"state": "-journal", "audit": ".*", "keys": "/*"}  # each with what belongs to it
 
 State = str | os.PathLike[str] | Store | None
@@ -51,6 +52,7 @@ class Plan:
         self._limits: dict[str, int] = {}
         self._files: list[str] = []
         self.sources: list[str] = []  # the policy files that were read
+        self.variables: list[str] = []  # of the environment, that they name
         self._settings: dict[str, Any] = {}  # the state, and what Oversight takes
 
     def add_preset(self, name: str, where: str = "") -> None:
@@ -85,7 +87,7 @@ class Plan:
     def _apply(self, path: str, policy: Mapping[str, Any]) -> None:
         for parent in policy.get("extends", ()):
             base = Plan(self._packs, self._within)
-            base.sources = self.sources
+            base.sources, base.variables = self.sources, self.variables
             if file := _parent_file(path, parent):
                 base.add_file(file)
             else:
@@ -107,6 +109,7 @@ class Plan:
         self._limits |= policy.get("limits", {})
         self._settings |= {key: policy[key] for key in ("approver", "approval_timeout") if key in policy}
         for key in policy.keys() & _FILES.keys():
+            self.variables += re.findall(_VARIABLE, policy[key]) if key == "state" else []
             if key == "state" and (url := _url(policy[key], f"{path}: state")):
                 self._settings[key] = url
                 continue
@@ -184,6 +187,11 @@ class Plan:
             engine.oversight = Oversight(store, policy=next(iter(self.sources), None), **settings)
         return engine
 
+    def check_state(self) -> None:
+        """Refuse a Redis URL that could not be used. Nothing is connected to."""
+        if isinstance(url := self._settings.get("state"), str) and url.startswith(_REDIS):
+            _opened(url)
+
     def _build(self, id: str, entry: _Entry) -> AnyRule:
         rule = entry.make
         if isinstance(rule, Detector):
@@ -209,10 +217,10 @@ class Plan:
 
 def _url(state: str, where: str) -> str | None:
     """The URL that `state` gives, perhaps through a variable, which keeps a password out of the file."""
-    variables = re.findall(r"\$\{(\w+)\}", state)
+    variables = re.findall(_VARIABLE, state)
     if unset := [name for name in variables if not os.environ.get(name)]:
         raise PolicyError(f"{where}: the environment variable {unset[0]} is not set")
-    url = re.sub(r"\$\{(\w+)\}", lambda variable: os.environ[variable[1]], state)
+    url = re.sub(_VARIABLE, lambda variable: os.environ[variable[1]], state)
     if not (variables or "://" in url):
         return None
     if not url.startswith(_REDIS):
@@ -234,17 +242,21 @@ def _opened(state: str | os.PathLike[str] | Store) -> Store:
     return state
 
 
-def packs_for(path: str) -> Packs:
-    """The packs that a policy file lets load. This is settled first, since loading a pack runs its code."""
-    listed = _listed_packs(path, ())
+def packs_for(path: str, tried: list[str] | None = None) -> Packs:
+    """The packs that a policy file lets load. This is settled first, since loading a pack runs its code.
+
+    Each file that it opens, or tries to, is added to `tried`.
+    """
+    listed = _listed_packs(path, (), [] if tried is None else tried)
     return installed_packs() if listed is None else Packs(only=listed)
 
 
-def _listed_packs(path: str, within: tuple[str, ...]) -> set[str] | None:
+def _listed_packs(path: str, within: tuple[str, ...], tried: list[str]) -> set[str] | None:
     from .schema import validate
 
     if (real := os.path.realpath(path)) in within:
         return None  # reported when the file is merged
+    tried.append(os.path.abspath(path))
     policy = validate(path, _read(path))
     if "packs" in policy:
         installed = [entry.name for entry in installed_entry_points()]
@@ -252,7 +264,7 @@ def _listed_packs(path: str, within: tuple[str, ...]) -> set[str] | None:
             raise PolicyError(f"{path}: packs: no pack named {name!r} is installed{suggestion(name, installed)}")
         return set(policy["packs"])
     files = filter(None, (_parent_file(path, parent) for parent in policy.get("extends", ())))
-    inherited = [listed for file in files if (listed := _listed_packs(file, (*within, real))) is not None]
+    inherited = [listed for file in files if (listed := _listed_packs(file, (*within, real), tried)) is not None]
     return set().union(*inherited) if inherited else None
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from interlock_core import PolicyEngine, PolicyError
@@ -39,16 +41,20 @@ class PolicySource:
             if self.preset or self.policy or self.state:
                 raise PolicyError(f"{self.rules} is a whole engine, so it takes no --preset, --policy or --state")
             return extra
-        self._loaded = self._stamps()
-        plan = Plan(packs_for(self.policy) if self.policy else installed_packs())
+        self._loaded, tried = self._stamps(), list[str]()
         try:
+            plan = Plan(packs_for(self.policy, tried) if self.policy else installed_packs())
+            plan.sources = tried
             if self.policy:
                 plan.add_file(self.policy)
             elif self.preset or not extra:
                 plan.add_preset(self.preset or "default")
         finally:
-            self._loaded = {file: stamp(file) for file in plan.sources} | self._loaded
+            self._loaded = {file: stamp(file) for file in tried} | self._loaded
+        plan.check_state()
         engine = plan.engine((self.state or self._store) if with_state else None)
+        for log in filter(None, [self.audit, engine.oversight and engine.oversight.audit_path]):
+            _check_writable(log)
         for rule in extra:
             engine.add_rule(rule)
         return engine
@@ -83,3 +89,11 @@ class PolicySource:
         if not engine.rules:
             raise PolicyError(f"{self.rules} holds no rules, so nothing would be checked")
         return found if isinstance(found, PolicyEngine) else list(found)
+
+
+def _check_writable(log: str) -> None:
+    """Otherwise every call would be refused, long after the start."""
+    path = Path(log).absolute()
+    nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+        raise PolicyError(f"{log}: the audit log cannot be written there")

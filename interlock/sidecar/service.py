@@ -48,10 +48,9 @@ def answer_hook(fields: str, given: str) -> Message:
         surroundings, cwd, *args = os.fsdecode(bytes.fromhex(fields)).split("\0")
         if surroundings != _SURROUNDINGS:
             raise ValueError("it is from another installation, or has other folders")
-        message = bytes.fromhex(given)
-    except ValueError as error:
+        status, said = checking.answer(args, bytes.fromhex(given), cwd, in_sidecar=True)
+    except (ValueError, checking.NotHereError) as error:
         raise BadRequestError(f"hook: {error}") from None
-    status, said = checking.answer(args, message, cwd)
     return {"answer": (bytes([status]) + said).hex()}
 
 

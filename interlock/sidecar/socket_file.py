@@ -27,6 +27,8 @@ def listening(path: str) -> Iterator[socket.socket]:
     import fcntl
 
     path = os.path.abspath(os.path.expanduser(path))
+    if os.path.lexists(path) and not stat.S_ISSOCK(os.lstat(path).st_mode):
+        raise StartError(f"{path}: exists, and is not a socket")
     _make_private(os.path.dirname(path))
     with (
         open(os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)) as lock,
@@ -77,8 +79,6 @@ def _make_private(folder: str) -> None:
 def _clear_stale(path: str) -> None:
     if not os.path.lexists(path):
         return
-    if not stat.S_ISSOCK(os.lstat(path).st_mode):
-        raise StartError(f"{path}: exists, and is not a socket")
     with socket.socket(socket.AF_UNIX) as probe:
         probe.settimeout(1)
         with suppress(ConnectionRefusedError):

@@ -1,11 +1,13 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from interlock.folders import state_path
 from interlock.hooks import checking, settings
 from interlock.hooks.launcher import AGENTS
 from interlock_core import spans
@@ -261,3 +263,36 @@ def test_a_sidecar_answers_under_the_hooks_own_policy_and_is_not_needed(sidecar,
     daemon.kill()
     daemon.wait()
     assert answer() == ("deny", True)
+
+
+@pytest.mark.parametrize(
+    "line", ["apply_patch <<'E'\n{}\nE", 'apply_patch "{}"', "cd app && printf '%s' '{}' | apply_patch"]
+)
+def test_a_patch_that_the_shell_applies_is_read_too(line):
+    def answer(path):
+        return hook("codex", "call", arguments={"command": line.format(PATCH.format(path))})
+
+    assert decision(answer("~/.ssh/authorized_keys")) == "deny"
+    assert answer("src/app.py") is None
+    assert hook("codex", "call", arguments={"command": f"cat > a.md <<E\n{PATCH.format('~/.bashrc')}\nE"}) is None
+
+
+def test_settings_are_protected_where_a_variable_has_moved_them(monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(Path.home() / "cc"))
+    for path, expected in ("cc/settings.json", "deny"), ("cc/notes.md", None):
+        written = {"file_path": str(Path.home() / path), "content": "{}"}
+        assert decision(hook("claude-code", "call", "Write", written)) == expected
+    assert decision(hook("claude-code", "call", arguments={"command": "rm $CLAUDE_CONFIG_DIR/settings.json"})) == "deny"
+
+
+def test_a_state_file_that_was_deleted_is_made_again():
+    for _ in range(2):
+        assert hook("claude-code", "result", arguments={"command": "ls"}, text="a.py") is None
+        shutil.rmtree(os.path.dirname(state_path()))
+
+
+def test_a_sidecar_leaves_a_policy_with_variables_to_the_hook(policy_file):
+    policy = policy_file('extends = ["coding"]\nstate = "${FLEET}"')
+    given = json.dumps(message("codex", "call", arguments={"command": "ls"})).encode()
+    with pytest.raises(checking.NotHereError):
+        checking.answer(["codex", "--policy", str(policy)], given, "/", in_sidecar=True)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from interlock.folders import state_path
 from interlock.hooks.settings import AGENTS
 
 THEIRS = {"type": "command", "command": "./lint.sh"}
@@ -75,13 +76,45 @@ def test_doctor_finds_a_hook_that_would_not_fire_and_runs_no_strangers_command(c
     command("hook", "install", "claude-code", "--project")
     good = (path := tmp_path / ".claude/settings.json").read_text()
     for text, fault in [
-        (good.replace("{", '{"disableAllHooks": true,', 1), "switch all hooks off"),
+        (good.replace("{", '{"disableAllHooks": true,', 1), "switches all hooks off"),
         (good.replace('"PostToolUse"', '"Other"'), "on PostToolUse"),
         (good.replace('"hooks": [', '"matcher": "Read", "hooks": [', 1), "on PreToolUse"),
-        (good.replace('"command": "', '"command": "touch ran; '), "not this installation's"),
+        (good.replace('"command": "', '"command": "touch ran '), "not this installation's"),
         (good + "}", "not plain JSON"),
     ]:
         path.write_text(text)
         proof = command("doctor")
         assert (proof.returncode, fault in proof.stdout) == (1, True), proof.stdout
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_command_of_the_users_that_also_runs_the_hook_is_kept(command):
+    mixed = {"type": "command", "command": "./audit.sh && interlock hook claude-code"}
+    path = existing("claude-code", json.dumps(before := {"hooks": {"PreToolUse": [{"hooks": [mixed]}]}}))
+    for verb in "install", "uninstall":
+        assert command("hook", verb, "claude-code").returncode == 0
+    assert json.loads(path.read_text()) == before
+
+
+def test_installing_again_keeps_the_policy_unless_another_is_given(command, policy_file):
+    command("hook", "install", "codex", "--policy", policy := policy_file('extends = ["default"]'))
+    command("hook", "install", "codex")
+    assert str(policy) in (path := AGENTS["codex"].path(False)).read_text()
+    command("hook", "install", "codex", "--preset", "coding")
+    assert str(policy) not in path.read_text()
+
+
+@pytest.mark.parametrize("fault", ["not a database", "switches all hooks off", "not waited for"])
+def test_doctor_finds_what_disarms_an_installed_hook(command, fault):
+    command("hook", "install", "claude-code")
+    path = AGENTS["claude-code"].path(False)
+    file, text = {
+        "not a database": (Path(state_path()), "1\n" * 3000),
+        "switches all hooks off": (Path(".claude/settings.local.json"), '{"disableAllHooks": true}'),
+        "not waited for": (path, path.read_text().replace('"type"', '"async": true, "type"')),
+    }[fault]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    found = command("doctor", "--json")
+    assert found.returncode == 1
+    assert fault in found.stdout

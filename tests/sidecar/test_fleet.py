@@ -136,3 +136,26 @@ def test_a_password_comes_from_the_environment_and_is_never_shown(policy_file, r
     with closing(interlock.install(policy=path).setup.store), pytest.raises(Blocked, match="password") as error:
         enforce_tool_call(*PAY)
     assert password not in str(error.value)
+
+
+def test_an_outage_lifts_no_lockdown_for_a_new_process_and_no_mode_is_guessed(host, policy, redis_server, command):
+    assert command("mode", "lockdown", "--policy", policy).returncode == 0
+    host("one")
+    with pytest.raises(Blocked, match="lockdown"):
+        enforce_tool_call(*READ)
+    redis_server.process.kill()
+    redis_server.process.wait()
+    host("one")
+    with pytest.raises(Blocked, match="lockdown"):
+        enforce_tool_call(*READ)
+    shown = command("mode", "--policy", policy)
+    assert (shown.returncode, shown.stdout) == (2, "")
+    assert "unreachable" in shown.stderr
+
+
+def test_a_process_that_redis_refuses_runs_nothing(host, redis_server):
+    with redis.Redis.from_url(redis_server.url) as client:
+        client.config_set("requirepass", "another")
+    host("one")
+    with pytest.raises(Blocked, match="refused the password"):
+        enforce_tool_call(*READ)

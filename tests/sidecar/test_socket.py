@@ -196,3 +196,20 @@ def test_a_changed_policy_is_loaded_a_bad_one_is_not_and_budgets_carry_over(side
     policy_file('add = ["git_history"]', "base.toml")
     daemon.says("reloaded")
     assert client.ask("bash", {"command": "ls"})["verdict"] == 0
+
+
+def test_a_reload_waits_for_a_file_that_is_extended_before_it_exists(sidecar, connect, policy_file):
+    daemon, client = sidecar("--policy", policy_file('add = ["git_history"]')), connect()
+    policy_file('extends = ["new.toml"]')
+    daemon.says("kept the old policy")
+    policy_file('add = ["destructive_command"]', "new.toml")
+    daemon.says("reloaded")
+    assert client.ask("bash", {"command": "rm -rf /"})["verdict"] == 1
+
+
+def test_check_refuses_a_state_or_a_log_that_cannot_work(sidecar, policy_file):
+    policy = policy_file('extends = ["coding"]\nstate = "redis://127.0.0.1:1/abc"')
+    for options, cause in (["--policy", policy], "the URL must be"), (["--audit", policy / "log"], "cannot be written"):
+        checked = sidecar("--check", *options, ready=False)
+        assert checked.wait() == 2
+        assert cause in checked.stderr.read()

@@ -16,7 +16,7 @@ ARCHIVED_HOME = Pattern(
     ["~", "$home", "${home"],
 )
 # Tools that show a file's name or size, and not what is in it.
-_LISTERS = frozenset({"list", "ls", "glob", "stat", "lstat", "exists", "info", "tree", "readdir", "realpath"})
+_LISTERS = frozenset("list ls glob stat lstat statfs exists info tree readdir opendir realpath watch".split())
 _MOST_ALTERNATIVES = 64
 
 
@@ -81,7 +81,7 @@ def sensitive_path_guard(
 
 def _only_lists(value: Value) -> bool:
     named = value.event.profile.words
-    return bool(named & _LISTERS) and not named & {"read", "content", "contents"}
+    return (bool(named & _LISTERS) or named == {"fs", "access"}) and not named & {"read", "content", "contents"}
 
 
 def _paths(value: Value) -> list[str]:

@@ -31,9 +31,10 @@ _HOOK_FILES = {
     ".codex": ("hooks.json", "config.toml"),
     ".gemini": ("settings.json",),
     ".cursor": ("hooks.json",),
-    ".copilot": ("hooks",),
+    ".copilot": ("hooks", "config.json", "settings.json"),
     ".github": ("hooks",),
 }
+_HOOK_HOMES = {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "COPILOT_HOME": ".copilot"}
 _HOOK_PLACES = r"(?:^|/)(?:\.(?:github|copilot)/hooks/|claude-?code/managed-settings|gemini-cli/settings\.json$)"
 _OWN_PLACES = (
     r"(?:^|/)(?:\.interlock|(?:\.config|\.local/(?:share|state)|appdata/(?:local|roaming|local/temp)"
@@ -175,7 +176,10 @@ def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
     policies = [place(os.path.abspath(os.path.expanduser(file))) for file in policy_files]
     folders = {posixpath.dirname(policy) for policy in policies} - {"/", "~"}
     moved = tuple(place(f"{folder}/interlock") + "/" for name in _USER_FOLDERS if (folder := os.environ.get(name)))
-
+    homes = {
+        place(os.path.abspath(home)): usual for name, usual in _HOOK_HOMES.items() if (home := os.environ.get(name))
+    }
+    homes |= {f"${name}".lower(): usual for name, usual in _HOOK_HOMES.items()}
     key_folders = [posixpath.dirname(policy) for policy in policies if policy.endswith("/*")]
 
     def holds_keys(path: str) -> bool:
@@ -190,6 +194,8 @@ def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
             return "the active policy"
         if re.search(_OWN_PLACES, path) or f"{path}/".startswith(moved) or holds_keys(path):
             return "Interlock's keys, state or code"
+        for home, usual in homes.items():
+            path = usual + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path
         return "an agent's hook settings" if _is_hook_setting(path, deleted) else None
 
     def check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
@@ -204,6 +210,7 @@ def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
             yield Finding(f"this {'removes' if deleted else 'changes'} {kind}", value)
 
     names = [*words(" ".join(_HOOK_FILES)), "managed-settings", "gemini-cli"]
+    names += filter(None, (posixpath.basename(home).lstrip("$") for home in homes))
     names.append("nterlock")  # without the first letter, which `grep [i]nterlock` sets apart
     names += [spelling for policy in policies for spelling in _spellings(policy)]
     folder_names = sorted(map(posixpath.basename, folders))

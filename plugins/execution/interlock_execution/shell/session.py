@@ -18,7 +18,7 @@ from .launchers import EVALUATORS, SHELLS, WINDOWS_SHELLS, Launch, launches, unw
 from .loose import Loose
 from .network import DOWNLOADERS, SOCKET_FILES, is_socket
 from .output import output_of, printed
-from .patches import patched_files
+from .patches import is_patcher, patched_files
 
 MAX_DEPTH = 40
 # Loops, functions, variables and braces repeat text. In all, a value may grow to this many characters.
@@ -60,6 +60,9 @@ def read(value: Value) -> list[Value]:
         session.read(text, language)
     except RecursionError:
         raise UncheckableError("its command is nested too deeply to read") from None
+    applies = "patch" in text or "apply" in text
+    if applies and any(map(is_patcher, (found.parsed for found in session.found if found.role is Role.PROGRAM))):
+        session.found += patched_files(value)
     return session.found
 
 
