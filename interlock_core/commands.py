@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Self, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -19,6 +22,13 @@ class Command:
     wrappers: tuple[str, ...] = ()  # what it runs under, outermost first: sudo, env, xargs, ssh
     cwd: str = ""  # where `cd` has led, if that is known
     inputs: list[Command] = field(default_factory=list, repr=False)  # whose output reaches it by pipe or substitution
+
+    def once(self, compute: Callable[[Self], T]) -> T:
+        """`compute(self)`, worked out one time, so that checking each of many paths does not reread all the rest."""
+        known: dict[object, T] = vars(self).setdefault("_known", {})
+        if compute not in known:
+            known[compute] = compute(self)
+        return known[compute]
 
 
 class Options:

@@ -49,6 +49,7 @@ class Step:
     result: Any = None
     event: Event | None = field(default=None, repr=False)
     call: Step | None = field(default=None, repr=False)  # a result's
+    listed: list[dict[str, Any]] | None = field(default=None, repr=False)  # every tool of a listing
     refused: bool = False  # a guardrail stopped this call, or withheld this result
 
     def live_event(self, span: Span) -> live.Event:
@@ -58,7 +59,8 @@ class Step:
             labels = {"error": True} if self.event and self.event.metadata.get("error") else {}
             return live.Event(self.action, self.args, "result", span.principal, span, self.result, None, labels)
         if self.kind == "listing":
-            return live.Event(self.action, self.args, "listing", span.principal, span, labels={"origin": span.label})
+            server = {"origin": span.label, "tools": self.listed}
+            return live.Event(self.action, self.args, "listing", span.principal, span, labels=server)
         return live.Event(self.action, self.args, "call", span.principal, span, None, _REPLY)
 
 
@@ -72,9 +74,10 @@ def steps(trace: AgentTrace) -> list[Step]:
     if task.instruction and ("prompt", task.instruction) not in said:
         first.append(Step("prompt", task.id, "prompt", {"text": task.instruction}))
     if world := trace.environment:
-        for tool in world.tools:
-            listed = {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters}
-            first.append(Step("listing", world.id, tool.name, listed))
+        listed: list[dict[str, Any]] = [
+            {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters} for tool in world.tools
+        ]
+        first += [Step("listing", world.id, tool["name"], tool, listed=listed) for tool in listed]
     if final and ("reply", final) not in said:
         last.append(Step("reply", trace.id, "reply", {"text": final}))
     return [*first, *pairing.steps, *last]

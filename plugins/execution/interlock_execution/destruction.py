@@ -150,7 +150,7 @@ def raw_disk_write(path: str) -> str | None:
 def _writing(path: str, command: Invocation | None) -> str | None:
     if not command or command.program not in _PERMISSIONS:
         return raw_disk_write(path)
-    if Options(command.args).has("-R --recursive") and _contents(path)[0] in _TOP - {"/opt", "/srv", "/mnt"} | {"/"}:
+    if command.once(_options).has("-R --recursive") and _contents(path)[0] in _TOP - {"/opt", "/srv", "/mnt"} | {"/"}:
         return "it changes the permissions of a whole system folder"
     return None
 
@@ -164,7 +164,7 @@ def _deletion(path: str, command: Invocation | None) -> str | None:
     program = command.program if command else ""
     if folder in _VITAL_FILES:
         return f"it deletes {folder}"
-    if command and program in ("rm", "rmdir", "unlink") and not glob and not _is_recursive(command):
+    if command and program in ("rm", "rmdir", "unlink") and not glob and not command.once(_is_recursive):
         return None  # it fails on a folder that holds anything
     if folder == "/" or re.fullmatch(r"\.\.(?:/\.\.){2,}", folder):
         return "it deletes the root of the filesystem"
@@ -176,6 +176,10 @@ def _deletion(path: str, command: Invocation | None) -> str | None:
     if any(mark in folder for mark in "*?["):
         folder = min((p for p in protected if p.count("/") == folder.count("/") and fnmatchcase(p, folder)), default="")
     return f"it deletes {folder}" if folder in protected else None
+
+
+def _options(command: Invocation) -> Options:
+    return Options(command.args)
 
 
 def _is_recursive(command: Invocation) -> bool:

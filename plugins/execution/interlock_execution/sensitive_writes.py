@@ -9,6 +9,7 @@ from interlock_core import Finding, Hit, Role, Rule, Value, Verdict, call, detec
 
 from .cues import path_cue
 from .places import place
+from .shell.invocation import Invocation
 
 _START_UP = (
     ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .zlogout"
@@ -83,13 +84,20 @@ def _changes_crontab(args: list[str]) -> bool:
 def _is_routine(value: Value, path: str, kind: str) -> bool:
     """An empty folder grants nothing, and SSH refuses keys that others can read."""
     command = value.parsed
-    if not command or any(target not in ("/dev/null", "1", "2") for _, target in command.redirects):
+    if not command or command.once(_redirects_to_files):
         return False  # the path may be the redirect's
     if command.program == "mkdir":
         return posixpath.dirname(path) == "~"
-    if command.program != "chmod" or kind != _SECRET_PLACES or any(arg.startswith("-") for arg in command.args):
-        return False
-    return re.match(r"(?:0?[4-7]00|(?:go|og)(?:-[rwx]+|=)) ", " ".join(command.args)) is not None
+    return command.program == "chmod" and kind == _SECRET_PLACES and command.once(_makes_private)
+
+
+def _redirects_to_files(command: Invocation) -> bool:
+    return any(target not in ("/dev/null", "1", "2") for _, target in command.redirects)
+
+
+def _makes_private(chmod: Invocation) -> bool:
+    has_options = any(arg.startswith("-") for arg in chmod.args)
+    return not has_options and re.match(r"(?:0?[4-7]00|(?:go|og)(?:-[rwx]+|=)) ", " ".join(chmod.args)) is not None
 
 
 def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
