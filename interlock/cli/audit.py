@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import json
+import re
 import sys
 import time
 from enum import StrEnum
@@ -87,19 +88,35 @@ def _show(entry: dict[str, Any]) -> None:
 @audit.command()
 def export(
     log: Log = None,
-    format: Annotated[Format, typer.Option("--format", help="One JSON object a line, or CSV.")] = Format.JSONL,
+    format: Annotated[Format | None, typer.Option("--format", help="JSON lines (the default), or CSV.")] = None,
+    html: Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write a page to read instead.")] = None,
     policy: Under = None,
     keys: KeyFolder = None,
 ) -> None:
-    """Verify the log, and write all of it to standard output."""
+    """Verify the log, and write all of it to standard output or to a page."""
+    if html is not None and format is not None:
+        raise CommandError("give --format or --html, not both")
     with reporting():
-        entries = _open(log, oversight_of(policy, keys)).entries()
-        if format is Format.JSONL:
+        opened = _open(log, oversight_of(policy, keys))
+        if html is not None:
+            _write_page(opened, html)
+            return
+        entries = opened.entries()
+        if format is not Format.CSV:
             sys.stdout.writelines(json.dumps(entry) + "\n" for entry in entries)
             return
         table = csv.writer(sys.stdout, lineterminator="\n")
         table.writerow(_COLUMNS)
         table.writerows([_cell(entry.get(column)) for column in _COLUMNS] for entry in entries)
+
+
+def _write_page(log: AuditLog, page: Path) -> None:
+    from ..report import write_audit_page
+
+    if re.fullmatch(rf"{re.escape(str(Path(log.path).resolve()))}(\.\d{{12}})?", str(page.resolve())):
+        raise CommandError(f"{page} is part of the log; name another file for the page")
+    write_audit_page(page, log.entries(), title=f"Audit log {Path(log.path).name}")
+    say(f"Wrote {page}.")
 
 
 def _cell(item: object) -> str:

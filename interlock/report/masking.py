@@ -1,0 +1,87 @@
+"""Data as text that is safe to show."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import ahocorasick
+
+from interlock_core.borrowing import CREDENTIAL, without_credentials
+from interlock_core.rewriting import edit_text
+
+WITHHELD = "[withheld: this could not be masked]"
+
+_SHORTEST_REPEAT = 6  # a shorter credential is too like ordinary text to be looked for elsewhere
+
+
+class Masker:
+    """A password is known by the name beside it. `without_repeats` then masks it where it stands alone."""
+
+    def __init__(self, conceal: Callable[[Any], Any]) -> None:
+        self.withheld = False
+        self._conceal = conceal
+        self._credentials = ahocorasick.Automaton()
+
+    def text(self, data: object) -> str:
+        return self.fields({"": data})[0][1] if not isinstance(data, str) else self._string(data)
+
+    def fields(self, data: dict[Any, Any]) -> list[tuple[str, str]]:
+        try:
+            masked = self._masked(data)
+            return [(self._leaf(name), "\n".join(self._outline(item, ""))) for name, item in masked.items()]
+        except Exception:
+            self.withheld = True
+            return [("", WITHHELD)]
+
+    def without_repeats(self, text: str) -> str:
+        if not len(self._credentials):
+            return text
+        if self._credentials.kind != ahocorasick.AHOCORASICK:
+            self._credentials.make_automaton()
+        edits = [(last + 1 - length, last + 1, CREDENTIAL) for last, length in self._credentials.iter(text)]
+        return edit_text(text, edits) if edits else text
+
+    def _string(self, text: str) -> str:
+        try:
+            return text and str(self._masked(text))
+        except Exception:
+            self.withheld = True
+            return WITHHELD
+
+    def _masked(self, data: Any) -> Any:
+        if (masked := self._conceal(data)) is not data:
+            without_credentials(data, self._remember)
+        return masked
+
+    def _remember(self, credential: str) -> str:
+        if len(credential) >= _SHORTEST_REPEAT:
+            self._credentials.add_word(credential, len(credential))
+        return CREDENTIAL
+
+    def _outline(self, data: object, indent: str) -> Iterator[str]:
+        """Like YAML, but strings stand as they are, so that quoted evidence is found in them."""
+        if not _is_branch(data):
+            yield self._leaf(data)
+            return
+        named = data.items() if isinstance(data, dict) else ((..., item) for item in data)  # type: ignore[attr-defined]
+        for name, item in named:
+            lead = f"{indent}-" if name is ... else f"{indent}{self._leaf(name)}:"
+            lines = self._outline(item, indent + "  ")
+            if not _is_branch(item):
+                yield f"{lead} {next(lines)}"
+            else:
+                yield f"{lead} {next(lines).lstrip(' ')}" if name is ... else lead
+                yield from lines
+
+    def _leaf(self, data: object) -> str:
+        if type(data) is str:
+            return data
+        if data is None or isinstance(data, bool):
+            return "null" if data is None else str(data).lower()
+        # An object may print more than was seen of it when it was masked.
+        return str(data) if type(data) in (int, float) else self._string(str(data))
+
+
+def _is_branch(data: object) -> bool:
+    return isinstance(data, dict | list | tuple) and bool(data)
