@@ -24,6 +24,13 @@ if TYPE_CHECKING:
     from .policy import load_policy as load_policy
     from .policy import preset as preset
     from .process import install as install
+    from .sandbox import IsolationUnavailable as IsolationUnavailable
+    from .sandbox import OutputLimitExceeded as OutputLimitExceeded
+    from .sandbox import Sandbox as Sandbox
+    from .sandbox import SandboxProfile as SandboxProfile
+    from .sandbox import SandboxResult as SandboxResult
+    from .sandbox import available_backends as available_backends
+    from .sandbox import compile_profile as compile_profile
     from .scoping import as_action as as_action
     from .scoping import only_for as only_for
     from .tool_checks import enforce_tool_call as enforce_tool_call
@@ -46,6 +53,8 @@ _EXPORTS = {
     ".integrations.mcp_session": "guard_mcp_session",
     ".policy": "load_policy preset",
     ".process": "install",
+    ".sandbox": """IsolationUnavailable OutputLimitExceeded Sandbox SandboxProfile SandboxResult available_backends
+        compile_profile""",
     ".scoping": "as_action only_for",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
@@ -53,7 +62,7 @@ __all__ = sorted(_HOMES)  # noqa: PLE0605
 
 
 def __getattr__(name: str) -> object:
-    if name in ("audit", "detectors", "memory"):
+    if name in ("audit", "detectors", "memory", "traces"):
         return import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

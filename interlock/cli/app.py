@@ -21,6 +21,7 @@ from .mcp import mcp_proxy, pins
 from .memory import memory
 from .mode import mode
 from .new_pack import new_pack
+from .sandbox import sandbox
 from .scan import scan
 from .terminal import run_app
 
@@ -33,7 +34,8 @@ app = typer.Typer(
 )
 for command in check, scan, evaluate, doctor, detectors, packs, bench, new_pack, gate, mode:
     app.command("eval" if command is evaluate else None)(command)
-app.command(context_settings={"allow_interspersed_args": False})(mcp_proxy)
+for launcher in mcp_proxy, sandbox:
+    app.command(context_settings={"allow_interspersed_args": False})(launcher)
 mcp = typer.Typer(help="Review what MCP servers offer.", no_args_is_help=True)
 mcp.command()(pins)
 for name, group in {
