@@ -22,9 +22,9 @@ from .profile import MEGABYTE, SandboxProfile
 
 STDOUT, STDERR = 1, 2
 SCRIPTS = os.path.join(os.path.dirname(__file__), "scripts")
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
 _CHUNK = 64 * 1024
-_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 _EXEC_ERRORS = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR)
 
 
@@ -116,12 +116,16 @@ class Confined(ABC):
         self._cleanup.callback(self._kill)
 
     def _environment(self, scratch: str) -> dict[str, str]:
-        path = f"{os.path.dirname(sys.executable)}:{_SYSTEM_PATH}"
+        path = f"{os.path.dirname(sys.executable)}:{SYSTEM_PATH}"
         return {"PATH": path, "HOME": scratch, "TMPDIR": scratch, "LANG": "C.UTF-8", **self.profile.env}
 
     def _limits(self) -> list[tuple[int, tuple[int, int]]]:
         cpu, memory = self.profile.cpu_seconds, self.profile.memory_mb
-        wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: cpu, resource.RLIMIT_AS: memory and memory * MEGABYTE}
+        wanted = {
+            resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_CPU: cpu,
+            resource.RLIMIT_DATA: memory and memory * MEGABYTE,  # not address space: Node reserves gigabytes unused
+        }
         limits = []
         for kind, amount in wanted.items():
             if amount is not None:

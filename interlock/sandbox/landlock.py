@@ -51,8 +51,8 @@ class Landlock(Confined):
             lack = "limit the network to allowed_hosts"
         elif hidden := view.hidden_folders + view.hidden_files:
             lack = f"hide Interlock's {hidden[0]} inside a granted folder"
-        elif read_only := view.policies + nested:
-            lack = f"keep {read_only[0]} read-only inside a writable folder"
+        elif nested:
+            lack = f"keep {nested[0]} read-only inside a writable folder"
         else:
             return
         raise IsolationUnavailable(

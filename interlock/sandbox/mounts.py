@@ -23,18 +23,12 @@ def mount_options(view: View, scratch_bytes: int | None) -> list[str]:
     emptied = [folder for folder in [*sorted(folders), *view.hidden_folders] if _exists(view, folder)]
 
     # A mount point cannot be renamed. Otherwise the command could move a folder aside and put its own in its place.
-    for path in *emptied, *view.policies, *view.grants:
+    for path in *emptied, *view.grants:
         for folder in ancestors(os.path.dirname(path)):
             if view.access(folder) == "write":
                 mounts.setdefault(folder, ["--bind", folder])
     for folder in folders.intersection(emptied):
         mounts = _all_but_hidden(view, folder) | mounts
-    for policy in view.policies:
-        if not os.path.exists(policy):
-            raise IsolationUnavailable(
-                f"the policy {policy} is gone, and the command could write another", "bubblewrap"
-            )
-        mounts[policy] = ["--ro-bind", policy]
     mounts |= {folder: ["--tmpfs"] for folder in emptied}
 
     # Root needs no capability to write the kernel's settings in /proc.

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import dataclass, field
+
+import interlock_core
 
 from .. import process
 from ..folders import config_folder, state_folder
@@ -12,25 +15,28 @@ from ..process import Engine
 
 # Other processes of this user may run without the XDG variables.
 _USUAL = ("~/.config/interlock", "~/.local/state/interlock", "~/.interlock")
+# Whoever changes these runs unconfined at the next launch, and a project often holds its virtual environment.
+_CODE = (sys.prefix, sys.base_prefix, os.path.dirname(process.__file__), os.path.dirname(interlock_core.__file__))
 
 
 @dataclass
 class OwnFiles:
     folders: set[str] = field(default_factory=set)  # hidden
     files: set[str] = field(default_factory=set)  # hidden, with the files named after them: journals, rotated logs
-    policies: set[str] = field(default_factory=set)  # never writable
+    read_only: set[str] = field(default_factory=set)  # even inside a writable folder, unless granted by name
 
 
 def own_files(given: Engine | None) -> OwnFiles:
     """The default places, and those of the installed policy and the given one."""
     installed = process.installed
     own = OwnFiles({config_folder(), state_folder(), os.path.dirname(socket_path()), *map(os.path.expanduser, _USUAL)})
+    own.read_only.update(_CODE)
     holders: list[object] = [installed.audit]
     for engine in filter(None, (installed.engine, given)):
         oversight = getattr(engine, "oversight", None) or installed.oversight
         own.folders.add(oversight.keyring.folder)
         own.files.update(filter(None, [oversight.audit_path]))
-        own.policies.update(getattr(engine, "sources", None) or filter(None, [oversight._policy]))
+        own.read_only.update(filter(None, [oversight._policy]))
         holders += engine, getattr(getattr(engine, "setup", None), "store", None)  # a remote engine's path: its socket
     own.files.update(os.path.abspath(path) for each in holders if (path := getattr(each, "path", None)))
     return own

@@ -132,7 +132,7 @@ class Sandbox:
 
 def available_backends() -> list[str]:
     """Those that really start here, strongest first."""
-    return [name for name in _BACKENDS if not _obstacle(name)]
+    return [name for name in _BACKENDS if sys.platform == "linux" and not _obstacle(name)]
 
 
 def _select(wanted: str | None) -> str:
@@ -140,26 +140,24 @@ def _select(wanted: str | None) -> str:
         raise ValueError(f"backend must be {' or '.join(_BACKENDS)}, not {wanted!r}")
     if sys.platform != "linux":
         raise IsolationUnavailable("the sandbox needs Linux; run it in a Linux virtual machine or under WSL 2", wanted)
-    obstacles = {}
+    obstacles = []
     for name in [wanted] if wanted else _BACKENDS:
         if not (obstacle := _obstacle(name)):
             return name
-        obstacles[obstacle] = name
-    raise IsolationUnavailable(f"{'; '.join(obstacles)}. {_INSTALL}", wanted)
+        obstacles.append(obstacle)
+    raise IsolationUnavailable(f"{'; '.join(dict.fromkeys(obstacles))}. {_INSTALL}", wanted)
 
 
 def _obstacle(name: str) -> str | None:
-    if sys.platform != "linux":
-        return "it needs Linux"
     try:
-        _try_out(name, os.geteuid(), os.environ.get("PATH"))
+        _try_out(name)
     except (IsolationUnavailable, OSError, subprocess.SubprocessError) as error:
         return str(error)
     return None
 
 
 @cache
-def _try_out(name: str, *circumstances: object) -> None:
+def _try_out(name: str) -> None:
     """Only starting one shows whether the kernel allows it. A success is remembered."""
     with _backend(name)(["true"], SandboxProfile(), OwnFiles()) as confined:
         list(confined.output(b"", 30))

@@ -92,7 +92,7 @@ def _equals(argument: int, value: int) -> _Test:
 
 
 def _array(tests: list[_Test]) -> ctypes.Array[_Comparison]:
-    return (_Comparison * len(tests))(*tests)
+    return (_Comparison * len(tests))(*(_Comparison(*test) for test in tests))
 
 
 def _succeeded(status: int, step: str | int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from typing import Literal
 
@@ -38,7 +38,7 @@ class View:
             if not self.access(path):
                 self.grants[path] = "read"
 
-        folders, files, policies = (self._real(paths) for paths in (own.folders, own.files, own.policies))
+        folders, files, read_only = (self._real(paths) for paths in (own.folders, own.files, own.read_only))
         for path in self.grants:
             if within(path, folders) or path.startswith(tuple(named_after(files))) or path in files:
                 raise ValueError(f"{path} cannot be granted: it holds Interlock's own keys, state or log")
@@ -46,7 +46,11 @@ class View:
             sorted(path for path in paths if self.access(path) and not within(os.path.dirname(path), folders))
             for paths in (folders, files)
         )
-        self.policies = sorted(path for path in policies if self.access(path) == "write" and not within(path, folders))
+        for path in sorted(read_only):
+            if self.access(path) == "write" and not within(path, folders):
+                if not os.path.exists(path):
+                    raise IsolationUnavailable(f"Interlock's {path} is gone, and the command could write another")
+                self.grants.setdefault(path, "read")
 
     def access(self, path: str) -> Access | None:
         """What the nearest grant allows."""
@@ -54,8 +58,8 @@ class View:
         return None if access == "private" else access
 
     def _grant(self, profile: SandboxProfile) -> None:
-        given: dict[str, Access] = dict.fromkeys(map(os.fspath, profile.read_paths), "read")
-        given |= dict.fromkeys(map(os.fspath, profile.write_paths), "write")
+        given: dict[str, Access] = {os.fspath(path): "read" for path in profile.read_paths}
+        given |= {os.fspath(path): "write" for path in profile.write_paths}
         routes = {path: follow(path) for path in given}
         for path, (real, links) in routes.items():
             if not os.path.exists(real):
@@ -66,7 +70,7 @@ class View:
             self.links |= links
         for path, (real, links) in routes.items():
             for link in links:  # an earlier command may have planted it
-                if self.access(link) == "write" and within(link, self.grants) not in ancestors(real):
+                if self.access(link) == "write" and within(link, self.grants) not in set(ancestors(real)):
                     raise ValueError(f"{path} leads out of a writable folder by a link; grant {real} if you mean it")
 
     def _workdir(self, profile: SandboxProfile) -> str | None:
@@ -107,7 +111,7 @@ def ancestors(path: str) -> Iterator[str]:
     yield path
 
 
-def within(path: str, folders: dict[str, Access] | set[str] | list[str]) -> str | None:
+def within(path: str, folders: Container[str]) -> str | None:
     return next((each for each in ancestors(path) if each in folders), None)
 
 

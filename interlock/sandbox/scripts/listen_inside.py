@@ -1,4 +1,4 @@
-"""`listen_inside.py PID PORT`: listen in that process's network, and send the listener back over standard input."""
+"""`listen_inside.py PORT`: read a process id from standard input, and send back a listener in its network."""
 
 import _socket
 import ctypes
@@ -32,4 +32,4 @@ def main(pid: int, port: int) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(int(os.read(0, 20)), int(sys.argv[1]))
