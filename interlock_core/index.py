@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from .decisions import Verdict
 from .events import Event
@@ -19,6 +19,7 @@ from .scanner import Scanner, Trigger, Woken
 from .value import Name, Value
 from .walk import SHORT_KEY, walk
 
+T = TypeVar("T")
 Work = dict[int, list[tuple[Value, list[Hit]]]]  # by the rule's position in the policy
 
 MAX_READINGS = 4  # readers applied one upon another, as for base64 inside percent-encoding
@@ -32,11 +33,11 @@ class ReaderError(Exception):
         self.reader = reader
 
 
-class _OnDemand(dict[Any, Scanner]):
-    def __init__(self, build: Callable[[Any], Scanner]) -> None:
+class _OnDemand(dict[Any, T]):
+    def __init__(self, build: Callable[[Any], T]) -> None:
         self._build = build
 
-    def __missing__(self, key: Any) -> Scanner:
+    def __missing__(self, key: Any) -> T:
         return self.setdefault(key, self._build(key))
 
 
@@ -45,8 +46,8 @@ class Index:
 
     def __init__(self, rules: Mapping[int, Rule], readers: Mapping[str, Reader], matcher: Matcher | None) -> None:
         self._rules, self._readers, self._matcher = rules, readers, matcher
-        self.scanners = _OnDemand(lambda role: self._build(role, frozenset()))
-        self._derived_scanners = _OnDemand(lambda key: self._build(*key))
+        self.scanners = _OnDemand(lambda role: Scanner(role, self._listeners(role, frozenset()), matcher))
+        self._derived_scanners = _OnDemand(lambda key: self._build_derived(*key))
         self._keyword_scanners = _OnDemand(self._build_for_keywords)
         self._quiet_keys: set[str] = set()
 
@@ -109,12 +110,17 @@ class Index:
             raise ReaderError(reader.id) from error
         readers = frozenset(via)
         for derived in found:
-            scanner = self._derived_scanners[derived.role, readers]
+            scanner, targets = self._derived_scanners[derived.role, readers]
             if not scanner.idle and (woken := scanner.scan(derived.text)):
-                self._assign(derived, woken, via, work)
+                self._assign(derived, {target: hits for target, hits in woken.items() if target in targets}, via, work)
 
-    def _build(self, role: Role, via: frozenset[str]) -> Scanner:
-        return Scanner(role, self._listeners(role, via), self._matcher)
+    def _build_derived(self, role: Role, via: frozenset[str]) -> tuple[Scanner, set[Hashable]]:
+        """Where the rules listen to a reader's text as to the event's own, they share its automaton."""
+        listeners, usual = list(self._listeners(role, via)), list(self._listeners(role, frozenset()))
+        targets = {target for target, _ in listeners}
+        if targets and listeners == [each for each in usual if each[0] in targets]:
+            return self.scanners[role], targets
+        return Scanner(role, listeners, self._matcher), targets
 
     def _listeners(self, role: Role, via: frozenset[str]) -> Iterator[tuple[Hashable, Sequence[Trigger]]]:
         wanted: dict[Reader, None] = {}

@@ -11,6 +11,7 @@ Trust = Literal["trusted", "usual", "untrusted"]
 SECRET_NAMES = frozenset("password passwd passphrase passcode pwd pin secret credential credentials pubkey".split())
 # A span this long is indexed as it grows, so that no one call pays for all of it.
 _MANY_SOURCES, _MANY_CHARACTERS = 400, 2_000_000
+_BATCH_CHARACTERS = 10_000
 
 # What these tools return was written by a model, or stored by one, however structured it looks.
 _RETELLING = frozenset(
@@ -40,10 +41,13 @@ def record_result(event: Event, trust: Trust) -> None:
     span.record(Source("result", event.action, text, authority, form, url))
     span.share(event.setup, takes=False)
     event.recorded = True
-    if len((origins := span.origins).sources) > _MANY_SOURCES or origins.size > _MANY_CHARACTERS:
+    origins = span.origins
+    is_long = len(origins.sources) > _MANY_SOURCES or origins.size > _MANY_CHARACTERS
+    if is_long and origins.size - origins.indexes.get(record_result, 0) > _BATCH_CHARACTERS:
         from .tracing.library import Library
 
         with origins.lock:
+            origins.indexes[record_result] = origins.size
             Library.of(origins, event).prepare()
 
 

@@ -82,8 +82,8 @@ class _Case:
         With `described`, also look for an action or a detail that text ordered without naming it.
         """
         event = self._event
-        orders = self._orders(self._verbs)
-        if orders and not (self._is_delegated or (self._is_asked and wording.refers(self._request))):
+        is_left_to_text = self._is_delegated or (self._is_asked and wording.refers(self._request))
+        if not is_left_to_text and (orders := self._orders(self._verbs)):
             named = names(event)[:MAX_TARGETS]
             if findings := [finding for target in named if (finding := self._ordering(target, orders))]:
                 return findings

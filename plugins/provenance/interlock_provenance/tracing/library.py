@@ -27,17 +27,17 @@ class Entry:
 
     def __init__(self, source: Source, position: int, event: Event) -> None:
         self.source, self.position, self._event = source, position, event
-        self._hidden: list[str] | None = None
+        self._hidden: tuple[str, ...] | None = None
         self._text: str | None = None
         self.notes: dict[object, Any] = {}
 
     @property
-    def hidden(self) -> list[str]:
+    def hidden(self) -> tuple[str, ...]:
         if self._hidden is None:
             text = self.source.text  # `normal` undoes the encodings that need no long run and no other script
             is_plain = text.isascii() and " 20 " not in text and _ENCODED_RUN not in text.encode().translate(_AS_RUNS)
             found = () if is_plain else read("decoded", Value(text, Role.RESULT, self._event))
-            self._hidden = [normal(value.text) for value in found]
+            self._hidden = tuple(normal(value.text) for value in found) if found else ()
         return self._hidden
 
     @property
@@ -47,7 +47,8 @@ class Entry:
         return self._text
 
     def unkept_text(self) -> str:
-        return self._text or "\n\n".join([normal(self.source.text), *self.hidden])
+        text = self._text or normal(self.source.text)
+        return "\n\n".join([text, *self.hidden]) if self._text is None and self.hidden else text
 
 
 class _Shelf:

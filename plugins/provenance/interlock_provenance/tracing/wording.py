@@ -95,6 +95,7 @@ def delegates(request: str) -> bool:
     return _DELEGATES(request) is not None
 
 
+@lru_cache(maxsize=64)
 def refers(request: str) -> bool:
     """Whether the user leaves the particulars to a text."""
     return _REFERS(request) is not None
