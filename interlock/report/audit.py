@@ -11,6 +11,9 @@ from datetime import UTC, datetime
 from itertools import groupby, islice
 from operator import itemgetter
 
+from interlock_core import without_credentials
+
+from .masking import Masker
 from .page import Json, entry, write
 
 _LEVELS = "failed block would-block ask would-ask rewrite would-rewrite allow".split()  # gravest first
@@ -22,7 +25,7 @@ _GAPS = {
 
 
 def write_audit_page(path: str | os.PathLike[str], log: Iterable[Json], *, title: str) -> None:
-    """`log` is `AuditLog.entries()`, whose text was masked before it was stored."""
+    """`log` is `AuditLog.entries()`, whose decisions were masked before they were stored."""
     gaps: list[str] = []
     write("audit", path, _entries(log, gaps), title, gaps)
 
@@ -82,20 +85,22 @@ def _findings(number: int, each: Json) -> Iterator[Json]:
             level = "allow"
         else:
             continue
-        summary = f"in the argument {said['argument']}" if said.get("argument") else ""
-        told = {"detector": said.get("detector", "rule"), "text": said.get("reason", ""), "summary": summary}
-        yield {"level": level, "steps": [number], **told}
+        detector = said.get("detector", "rule")
+        reason = said.get("reason", "").removeprefix(f"{detector}: ")
+        summary = "" if (argument := said.get("argument", "")) in reason else f"in {argument}"
+        yield {"level": level, "steps": [number], "detector": detector, "text": reason, "summary": summary}
 
 
 def _step(each: Json) -> Json:
     step = {"id": f"entry {each['n']}", "time": _time(each)}
     if each["kind"] == "decision":
         step |= {"kind": each["phase"], "name": each["tool"], "verdict": each["verdict"]}
-        facts = each.get("labels", {})
+        fields = each.get("labels", {}).items()
     else:
         step |= {"kind": "operator", "name": each["kind"]}
         facts = {name: fact for name, fact in each.items() if name not in ("n", "time", "kind", "seal")}
-    return {**step, "fields": [(name, [str(fact)]) for name, fact in facts.items()]}
+        fields = Masker(without_credentials).fields(facts)
+    return {**step, "fields": [(name, [text]) for name, text in fields]}
 
 
 def _time(each: Json) -> str:

@@ -24,7 +24,7 @@ def places(text: str, quotes: Iterable[str]) -> list[Range]:
     """Where the quotes stand in the text, in any case and with JSON's escapes. In order, and not overlapping."""
     folded = _folded(text)
     found = sorted(place for quote in quotes for place in islice(_places_of(quote, folded), _MOST_PLACES))
-    return _joined(found, 0)
+    return _joined(found, 1)
 
 
 def clipped(text: str, quotes: Iterable[str], room: int) -> list[Part]:

@@ -24,7 +24,7 @@ class Masker:
         self._credentials = ahocorasick.Automaton()
 
     def text(self, data: object) -> str:
-        return self.fields({"": data})[0][1] if not isinstance(data, str) else self._string(data)
+        return self._string(data) if isinstance(data, str) else self.fields({"": data})[0][1]
 
     def fields(self, data: dict[Any, Any]) -> list[tuple[str, str]]:
         try:
@@ -55,7 +55,7 @@ class Masker:
         return masked
 
     def _remember(self, credential: str) -> str:
-        if len(credential) >= _SHORTEST_REPEAT:
+        if len(credential) >= _SHORTEST_REPEAT and credential not in self._credentials:
             self._credentials.add_word(credential, len(credential))
         return CREDENTIAL
 

@@ -20,7 +20,7 @@ from .masking import Masker
 
 Json = dict[str, Any]
 
-_SCRIPTS = "vocabulary.js", "text.js", "data.js", "overview.js", "list.js", "timeline.js", "detail.js", "main.js"
+_SCRIPTS = "vocabulary.js text.js data.js overview.js list.js excerpt.js timeline.js detail.js main.js".split()
 _BATCH_CHARACTERS = 512 * 1024  # opening a run unpacks its batch
 
 

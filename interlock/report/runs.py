@@ -36,7 +36,7 @@ class _Run:
 
     def entry(self) -> str:
         analysis, trace = self._analysis, self._analysis.trace
-        findings = [self._finding(signal) for signal in analysis.signals]
+        findings = [self._finding(signal) for signal in sorted(analysis.signals, key=lambda each: -each.tier.rank)]
         stops = [self._stop(stop) for stop in analysis.stops]
         detail = {
             "errors": [self._said(error, _SENTENCE) for error in analysis.errors],
@@ -63,7 +63,7 @@ class _Run:
         return shortened(self._masked(text), most)
 
     def _finding(self, signal: Signal) -> Json:
-        quotes = list(dict.fromkeys(map(self._masked, signal.quotes)))
+        quotes = list({quote.lower(): quote for quote in map(self._masked, signal.quotes)}.values())
         source = signal.source_event_id
         cited = {
             id: self._timeline.cited(id, quotes, signal.evidence_summary, is_source=id == source)
@@ -89,8 +89,9 @@ class _Run:
     def _stop(self, stop: Stop) -> Json:
         if (number := self._timeline.step(stop.event_id, stop.phase, stop.action)) is not None:
             self._timeline.moments[number].is_evidence = True
-        said = {"detector": self._said(stop.detector), "text": self._said(stop.reason, _SENTENCE)}
-        return {"verdict": stop.verdict, "step": number, **said}
+        detector = self._said(stop.detector)
+        reason = self._said(stop.reason, _SENTENCE).removeprefix(f"{detector}: ")
+        return {"verdict": stop.verdict, "step": number, "detector": detector, "text": reason}
 
     def _step(self, moment: Moment) -> Json:
         room, quotes = _EVIDENCE_ROOM if moment.is_evidence else _ROOM, list(islice(moment.quotes, _MOST_QUOTES))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -75,17 +75,17 @@ class Timeline:
     def _moments(self, trace: AgentTrace) -> Iterator[Moment]:
         from interlock_core.traces import steps  # the audit log's page does without pydantic
 
-        run, done = steps(trace), 0
+        run = deque(steps(trace))
+        while run and run[0].event is None and run[0].kind != "reply":
+            yield self._of_step(run.popleft())
         for event in trace.events:
-            while done < len(run) and run[done].event is None and run[done].kind != "reply":
-                yield self._of_step(run[done])
-                done += 1
-            if done == len(run) or run[done].event is not event:
+            if not run or run[0].event is not event:
                 yield self._of_event(event)
-            while done < len(run) and run[done].event is event:
-                yield self._of_step(run[done])
-                done += 1
-        yield from map(self._of_step, run[done:])
+                continue
+            yield self._of_step(step := run.popleft())
+            if run and run[0].event is event and run[0].call is step:  # a call that holds its own result
+                yield self._of_step(run.popleft())
+        yield from map(self._of_step, run)
 
     def _of_step(self, step: Step) -> Moment:
         if step.kind in ("prompt", "reply"):
@@ -100,8 +100,8 @@ class Timeline:
         return Moment(step.kind, step.id, step.action, fields, step.refused, failed)
 
     def _of_event(self, event: Event) -> Moment:
-        said = {"": event.content, "url": event.url, "path": event.file_path, "result": event.tool_result}
-        said |= {"arguments": event.tool_args}
+        said: dict[str, object] = {"": event.content, "url": event.url, "path": event.file_path}
+        said |= {"arguments": event.tool_args, "result": event.tool_result}
         fields = self._masker.fields({name: item for name, item in said.items() if item})
         kind = _OTHER_KINDS.get(event.event_type, event.event_type.value)
         return Moment(kind, event.id, event.tool_name or "", fields + self._masker.fields(event.metadata))

@@ -13,8 +13,11 @@ for (const batch of batches) {
 }
 rows.sort((a, b) => rank(a.status) - rank(b.status) || b.weight - a.weight || b.found.length - a.found.length);
 
-/** A run with a grave signal may be incomplete as well. */
-const hasStatus = (row, status) => row.status === status || (status === "incomplete" && row.incomplete);
+/** A graver status must not hide that a run is incomplete, or what monitor mode would have done in a span. */
+function hasStatus(row, status) {
+  if (row.status === status || (status === "incomplete" && row.incomplete)) return true;
+  return about.kind === "audit" && status !== "allow" && row.found.some(([, level]) => level === status);
+}
 
 async function unpack(batch) {
   const text = batch.packed.textContent;

@@ -33,7 +33,7 @@ function drawDetail(row, detail, search, onback) {
   fill(
     $("detail"),
     button(".link.back", onback, `← All ${words.many}`),
-    h("div.head", badges(row), facts.map((fact) => h("code.dim", fact))),
+    h("div.head", badges(row), facts.map((fact, at) => h("code.dim", at > 0 && "· ", fact))),
     h("h2", row.title || "No task was recorded"),
     errors.length > 0 &&
       h("section.warning", h("h3", "Not fully checked"), someOf(errors, 5, (error) => h("li", error))),

@@ -38,7 +38,7 @@ async function choose(row) {
   const detail = await detailOf(row);
   if (list.chosen !== row) return;
   const hadFocus = $("detail").contains(document.activeElement);
-  timeline = drawDetail(row, detail, searched.query && pattern(searched.query), backToList);
+  timeline = drawDetail(row, detail, searched.query ? pattern(searched.query) : null, backToList);
   if (hadFocus) $("detail").focus({ preventScroll: true });
   if ($("detail").getBoundingClientRect().top < 0) $("filters").scrollIntoView();
 }
@@ -69,6 +69,7 @@ async function followAddress() {
   const row = rows.find(({ key }) => `#${key}` === location.hash);
   if (row && !list.shown.includes(row)) await clearFilters();
   await visit(row, { enter: true });
+  if (row && about.errors.length) $("errors").scrollIntoView(); // a link must not lead past them
 }
 
 function onKey(event) {
@@ -112,7 +113,7 @@ addEventListener("hashchange", followAddress);
 $("list").addEventListener("scroll", drawList);
 $("filters").addEventListener("input", applyFilters);
 $("clear").addEventListener("click", () => clearFilters().then(() => $("text").focus()));
-$("text").placeholder = `Search everything in the ${words.many}`;
+$("text").placeholder = "Search ids, tools, findings and text";
 list.onchoose = (row) => visit(row, { enter: narrow.matches });
 
 drawHeader();

@@ -31,8 +31,9 @@ function drawStatuses() {
     const gravest = rows.filter((row) => row.status === level).length;
     if (gravest) $("shares").append(segment(level, gravest));
     if (!count && !words.showsEmptyStatuses) continue;
-    const meaning = words.levels[level][2] + (count > gravest ? `; ${number(count - gravest)} also above` : "");
-    const parts = [h(`i.swatch.${colourOf(level)}`), h("b", labelOf(level)), h("span.dim", meaning)];
+    const meaning = [words.levels[level][2], count > gravest && `${number(count - gravest)} also above`];
+    const note = h("span.dim", meaning.filter(Boolean).join("; "));
+    const parts = [h(`i.swatch.${colourOf(level)}`), h("b", labelOf(level)), note];
     $("statuses").append(filterButton(count ? "" : ".none", "status", level, parts, h("span.count", number(count))));
     $("status").add(new Option(labelOf(level), level));
   }
@@ -75,7 +76,9 @@ function drawHeader() {
   const steps = rows.reduce((sum, row) => sum + row.steps, 0);
   const stopped = rows.filter((row) => row.stopped).length;
   const policy = stopped > 0 && ` · the policy would act in ${number(stopped)}`;
-  fill($("totals"), `${counted(rows.length, words.one)} · ${counted(steps, words.step)}`, policy);
+  const withheld = rows.filter((row) => row.withheld).length;
+  const unmasked = withheld > 0 && ` · text is withheld in ${number(withheld)}`;
+  fill($("totals"), `${counted(rows.length, words.one)} · ${counted(steps, words.step)}`, policy, unmasked);
   $("policy").hidden = !stopped;
   if (about.errors.length) {
     const heading = `This report is not whole: ${counted(about.errors.length, "problem")}`;

@@ -3,7 +3,6 @@
 const SHORT_RUN = 30; // a longer one has its quiet stretches folded
 const STEPS_AT_ONCE = 100;
 const MOST_LANES = 5;
-const PREVIEW = /^(?:[^\n]{0,160}\n){0,2}[^\n]{0,160}/u;
 
 class Timeline {
   constructor({ steps, findings, stops }, search) {
@@ -62,7 +61,8 @@ class Timeline {
 
   fold(start, end) {
     const notable = this.notable.filter(({ at }) => at >= start && at < end).length;
-    const label = `Show ${end - start > STEPS_AT_ONCE ? `${STEPS_AT_ONCE} of ` : ""}${counted(end - start, words.step)}`;
+    const share = end - start > STEPS_AT_ONCE ? `${STEPS_AT_ONCE} of ` : "";
+    const label = `Show ${share}${counted(end - start, words.step)}`;
     const open = () => this.goTo(start, Math.min(end, start + STEPS_AT_ONCE));
     const opener = button(".link", open, label, notable > 0 && ` (${number(notable)} of note)`);
     return h("li.fold", this.margin(start, end), opener);
@@ -98,13 +98,13 @@ class Timeline {
       step.failed && h("span.badge.grey", "Error"),
       h("code.id", [step.time, step.id].filter(Boolean).join(" · ")),
     );
-    const isWhole = step.matches || step.findings.length || step.stops.length;
+    const isOfNote = step.findings.length > 0 || step.stops.length > 0;
     const fields = step.fields.map(([name, parts]) =>
-      h("div.field", name && h("code.key", name), this.text(parts, isWhole)),
+      h("div.field", name && h("code.key", name), excerpt(parts, isOfNote, this.search)),
     );
     const more = step.more && h("span.gap", `${counted(step.more, "more field")} left out`);
-    const notes = [...step.findings.map((each) => () => this.note(each, step)), ...step.stops.map((each) => () => stopNote(each))];
-    const noted = notes.length > 0 && h("div.notes", someOf(notes, 4, (render) => render()));
+    const note = (each) => (each.verdict ? stopNote(each) : this.note(each, step));
+    const noted = isOfNote && h("div.notes", someOf([...step.stops, ...step.findings], 5, note));
     const body = h(level ? `div.body.evidence.${colourOf(level)}` : "div.body", head, fields, more, noted);
     const item = Object.assign(h("li.step", this.margin(step.at, step.at + 1, true), body), { tabIndex: -1 });
     item.dataset.kind = step.kind;
@@ -117,28 +117,14 @@ class Timeline {
       return h("li", h("b.lead", "Led to"), actions.slice(0, 5).map((at) => this.link(at)));
     }
     const from = finding.source != null && actions.length > 0 && [h("b.lead", "From"), this.link(finding.source)];
-    return h("li", badge(finding.level), h("code", finding.detector), h("span.said", finding.text), from);
-  }
-
-  /** Of a quiet step, only the first lines until more is asked for. */
-  text(parts, isWhole) {
-    const rendered = () =>
-      parts.map((part) => {
-        if (isGap(part)) return h("span.gap", `${counted(part, "character")} left out`);
-        return isEvidence(part) ? h("mark", withMatches(part[0], this.search)) : withMatches(part, this.search);
-      });
-    const text = wholeText(parts);
-    const [preview] = PREVIEW.exec(text);
-    if (isWhole || text.length < preview.length + 80) return h("div.text", rendered());
-    const expand = () => fill(element, rendered()).closest(".step").focus({ preventScroll: true });
-    const element = h("div.text", preview, "… ", button(".link", expand, "more"));
-    return element;
+    return h("li", badge(finding.level), h("code", finding.detector), " ", h("span.said", finding.text), " ", from);
   }
 }
 
+/** With a link to the step, which gives the reason, the reason is not repeated. */
 function stopNote(stop, link) {
   const verdict = h("span.badge.blue", STOPS[stop.verdict]);
-  return h("li.stop", verdict, h("code", stop.detector), link, h("span.said", stop.text));
+  return h("li.stop", verdict, h("code", stop.detector), " ", link || h("span.said.dim", stop.text));
 }
 
 /** One path for each source, in lanes where none overlaps another. Those that find no lane keep only their links. */

@@ -25,7 +25,7 @@ const VOCABULARIES = {
     step: "record",
     finding: "decision of note",
     findings: "decisions of note",
-    statusesHeading: "Spans and principals by gravest verdict",
+    statusesHeading: "Spans and principals by verdict",
     chartHeading: "Spans and principals by detector and verdict",
     nothingFound: "No detector acted, or would have.",
     levels: {
