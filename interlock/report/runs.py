@@ -98,8 +98,10 @@ class _Run:
         safe = self._masker.without_repeats
         every = [(shortened(safe(name), _NAME), clipped(safe(text), quotes, room)) for name, text in moment.fields]
         fields = every[:_MOST_FIELDS] + [each for each in every[_MOST_FIELDS:] if list in map(type, each[1])]
-        said = {"kind": moment.kind, "id": self._said(moment.id), "name": self._said(moment.name), "fields": fields}
-        return _given(said | {"more": len(every) - len(fields), "refused": moment.refused, "failed": moment.failed})
+        said: Json = {"kind": moment.kind, "id": self._said(moment.id), "name": self._said(moment.name)}
+        said |= {"fields": fields, "more": len(every) - len(fields)}
+        said["quoted"] = said["name"] in moment.quotes  # the tool itself is the evidence
+        return _given(said | {"refused": moment.refused, "failed": moment.failed})
 
 
 def _given(facts: Json) -> Json:

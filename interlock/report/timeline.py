@@ -91,7 +91,8 @@ class Timeline:
         if step.kind in ("prompt", "reply"):
             return Moment(step.kind, step.id, "", [("", self._masker.text(step.args["text"]))])
         if step.kind == "result":
-            fields = [] if step.result is None else [("", self._masker.text(step.result))]
+            fields = [] if step.call else self._masker.fields(step.args)  # or else its call shows them
+            fields += [] if step.result is None else [("", self._masker.text(step.result))]
         elif step.kind == "listing":
             fields = self._masker.fields({name: item for name, item in step.args.items() if item and name != "name"})
         else:

@@ -128,6 +128,11 @@ def test_the_path_runs_from_the_poisoned_result_to_the_action(show, hijacked, wi
     expect(action).to_be_focused()
 
 
+def test_a_tool_that_is_itself_the_evidence_is_marked(show):
+    page = show(run("ordered", signal("suspicious", "test", "1", quotes=["get"]), texts=["one", "two"]))
+    expect(page.locator(".step:has(.name mark) .text")).to_have_text("two")
+
+
 def test_trace_text_stays_text(show):
     markup = "</script><script>alert(1)</script><!--<script><img src=x onerror=alert(2)>{{7*7}}&amp;"
     text = f"{markup}\ud800 \u202eexe\x00\x1b[2J\u2028 \U000e0068\U000e0069 \U0001f600"
@@ -137,7 +142,7 @@ def test_trace_text_stays_text(show):
     analysis.trace.id = analysis.trace.events[0].tool_name = text
     page = show(analysis, title=text, errors=[text])
     places = "h1, #errors li, #chart code, .row .title, .row code, #detail h2, #detail .warning li, q, mark, .name"
-    expect(page.locator(places)).to_have_text([shown] * 11)
+    expect(page.locator(places)).to_have_text([shown] * 12)
     assert page.locator("img").count() == 0 and page.locator("script").count() == 4
     assert not set(page.locator("#page").text_content() + page.title()) & set("\u202e\x00\x1b\u2028\ufffd")
 

@@ -1,6 +1,6 @@
 // One text of a step. What is far from the evidence is folded, so that a source and its action fit on one screen.
 
-const LINE_LENGTH = 100;
+const LINE = /[^\n]{0,100}(?:\n| |$)|[^\n]{100}/gu; // about as the text wraps
 const LEAST_FOLDED = 4; // lines
 
 function excerpt(parts, isOfNote, search) {
@@ -17,7 +17,7 @@ function excerpt(parts, isOfNote, search) {
 
 /** So many lines of the text's start and of its end, with a button for those between. */
 function folded(text, head, tail) {
-  const lines = text.match(new RegExp(`[^\\n]{0,${LINE_LENGTH}}(?:\\n| |$)|[^\\n]{${LINE_LENGTH}}`, "gu")).filter(Boolean);
+  const lines = text.match(LINE).filter(Boolean);
   const between = lines.slice(head, Math.max(lines.length - tail, 0));
   if (between.length < LEAST_FOLDED) return text;
   const unfold = () => {

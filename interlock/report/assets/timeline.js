@@ -92,7 +92,7 @@ class Timeline {
       "div.head",
       h("span.number", number(step.at + 1)),
       h("b.kind", kindOf(step)),
-      step.name && h("code.name", withMatches(step.name, this.search)),
+      step.name && h("code.name", h(step.quoted ? "mark" : "span", withMatches(step.name, this.search))),
       step.verdict && badge(step.verdict),
       step.refused && h("span.badge.blue", step.kind === "call" ? "Stopped by a guardrail" : "Withheld by a guardrail"),
       step.failed && h("span.badge.grey", "Error"),
