@@ -1,11 +1,7 @@
-"""Read recorded events: JSON Lines, plain or gzip."""
+"""Read recorded events."""
 
 from __future__ import annotations
 
-import gzip
-import io
-import json
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
@@ -14,10 +10,8 @@ from interlock_core import Event, Span
 from interlock_core.events import PHASES
 from interlock_core.spans import resume_span
 
+from .json_files import BadLine, read_json
 from .suggestions import suggestion
-
-MAX_LINE_BYTES = 256 * 1024 * 1024
-_GZIP = b"\x1f\x8b"
 
 
 @dataclass(slots=True)
@@ -27,47 +21,18 @@ class Recorded:
     row: dict[str, Any]
 
 
-@dataclass(slots=True)
-class BadLine:
-    line: int
-    cause: str
-
-
 def read_events(file: BinaryIO, name: str) -> Iterator[Recorded | BadLine]:
-    """One at a time, so that a log of any size takes little memory. A bad line does not end the reading."""
-    buffered = io.BufferedReader(file)  # type: ignore[type-var]
-    lines = gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(_GZIP) else buffered
-    number = 0
-    try:
-        while line := lines.readline(MAX_LINE_BYTES):
-            number += 1
-            if len(line) == MAX_LINE_BYTES:
-                while line and not line.endswith(b"\n"):
-                    line = lines.readline(1 << 20)
-                yield BadLine(number, f"longer than the limit of {MAX_LINE_BYTES} bytes")
-            elif (row := _row(line, number)) is not None:
-                yield row if isinstance(row, BadLine) else _recorded(row, name, number)
-    except (OSError, EOFError, zlib.error) as error:
-        yield BadLine(number + 1, f"the rest cannot be read: {error}")
+    for record in read_json(file):
+        if isinstance(record, BadLine):
+            yield record
+        elif fault := event_fault(record.value):
+            yield BadLine(record.line, fault)
+        else:
+            yield recorded(record.value, name, record.line)
 
 
-def _row(line: bytes, number: int) -> dict[str, Any] | BadLine | None:
-    try:
-        text = line.decode("utf-8-sig").strip()
-        if not text:
-            return None
-        row = json.loads(text)
-    except UnicodeDecodeError:
-        return BadLine(number, "not UTF-8 text; save the file as UTF-8")
-    except json.JSONDecodeError as error:
-        return BadLine(number, f"not JSON ({error.msg}, column {error.colno}); each line must hold one whole event")
-    except (ValueError, RecursionError):
-        return BadLine(number, "JSON that is nested too deeply, or holds a number too long, to read")
-    fault = _fault(row)
-    return BadLine(number, fault) if fault else row
-
-
-def _fault(row: Any) -> str | None:
+def event_fault(row: Any) -> str | None:
+    """Why the row is not an event."""
     if not isinstance(row, dict):
         return f"expected an object with action and args, not a {type(row).__name__}"
     phase = row.get("phase")
@@ -84,13 +49,16 @@ def _fault(row: Any) -> str | None:
     return None
 
 
-def _recorded(row: dict[str, Any], name: str, number: int) -> Recorded:
+def phases_in(row: dict[str, Any]) -> list[str]:
+    return [row["phase"]] if row.get("phase") else ["call", "result"] if "result" in row else ["call"]
+
+
+def recorded(row: dict[str, Any], name: str, number: int) -> Recorded:
     principal = None if row.get("principal") is None else str(row["principal"])
     span = Span(principal) if row.get("span") is None else resume_span(principal, f"{name}:{row['span']}")
     span.asked(row.get("request"))
-    phases = [row["phase"]] if row.get("phase") else ["call", "result"] if "result" in row else ["call"]
     events = []
-    for phase in phases:
+    for phase in phases_in(row):
         labels = dict(row.get("labels") or {})
         if phase == "listing":
             labels.setdefault("origin", f"{name}:{number}")

@@ -22,9 +22,10 @@ from interlock_core.traces import (
 )
 
 from .analysis import Analysis, Stop, analyze, installed_detectors
+from .importers import UnreadableError, read_runs
 
 __all__ = [
     "AgentTask", "AgentTrace", "Analysis", "Attack", "CanaryToken", "Email", "Environment", "Event", "EventType",
     "File", "IncompleteError", "JudgeConfig", "NetworkRule", "Signal", "SignalDetector", "SignalTier", "Stop",
-    "ToolSpec", "TrustBoundary", "VulnClass", "analyze", "installed_detectors",
+    "ToolSpec", "TrustBoundary", "UnreadableError", "VulnClass", "analyze", "installed_detectors", "read_runs",
 ]  # fmt: skip

@@ -1,0 +1,41 @@
+"""What a policy remembers from one conversation to another, which decides how its events may be shared out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from interlock_core import PolicyEngine, Rule
+from interlock_core.engine import phases_of
+from interlock_core.store import MemoryStore, StoreError
+
+
+def ordered_phases(engine: PolicyEngine) -> frozenset[str]:
+    """Those whose events may change a verdict in another conversation, so that every process must see them all.
+
+    A rule that judges whole events may count them. A rule on values does not, nor one that only keeps a span's origins.
+    """
+    counting = (rule for rule in engine.rules if not (isinstance(rule, Rule) and (rule.roles or rule.traces)))
+    return frozenset({"listing", "connect"}).union(*map(phases_of, counting))
+
+
+class WatchedStore(MemoryStore):
+    """Catches a rule that remembers across conversations where `ordered_phases` takes it not to."""
+
+    is_expected = True
+    was_surprised = False
+    is_one_of_many = False
+
+    def update(self, key: str, change: Callable[[Any], Any], ttl: float | None = None) -> Any:
+        self._notice()
+        return super().update(key, change, ttl)
+
+    def reserve(self, key: str, amount: float, limit: float, per: float | None = None) -> Callable[[], None] | None:
+        self._notice()
+        return super().reserve(key, amount, limit, per)
+
+    def _notice(self) -> None:
+        if not self.is_expected:
+            self.was_surprised = True
+            if self.is_one_of_many:
+                raise StoreError("it keeps state across conversations, so this log needs --jobs 1")

@@ -1,0 +1,68 @@
+"""Claude Code transcripts: Anthropic messages, one a line, among lines of bookkeeping."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from .building import Run, given, identifier, needed
+from .conversations import add_content
+
+_BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation"})  # these may name no session
+# What the program itself puts in the user's turn.
+_NOT_TYPED = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<system-reminder>")
+
+
+def is_line(record: dict[str, Any]) -> bool:
+    kind = record.get("type")
+    if not isinstance(kind, str):
+        return False
+    return "sessionId" in record or kind in _BOOKKEEPING or (is_said(record) and "message" in record)
+
+
+def is_said(record: dict[str, Any]) -> bool:
+    return record.get("type") in ("user", "assistant")
+
+
+def conversation(record: dict[str, Any]) -> str:
+    """A sub-agent's lines are a run of their own: its prompts are not the user's."""
+    session = identifier(record, "sessionId", "session_id")
+    is_sub_agent = record.get("isSidechain") or record.get("parent_tool_use_id")
+    return f"{session}/{identifier(record, 'agentId', 'parent_tool_use_id') or 'agent'}" if is_sub_agent else session
+
+
+def read(run: Run, records: list[tuple[int, Any]]) -> None:
+    """In the order of the file, so that a branch which the user later abandoned is checked too."""
+    run.id = conversation(records[0][1]) or run.id
+    seen, answering = set(), ""
+    for line, record in records:
+        if (uuid := identifier(record, "uuid")) and (uuid, said := repr(record.get("message"))) in seen:
+            continue
+        if uuid:
+            seen.add((uuid, said))
+        with run.reading(f"line {line}"):
+            run.time = _time(record.get("timestamp"))
+            message = needed(record, "message", dict)
+            if record["type"] == "user":
+                _add_users(run, record, message.get("content"))
+                continue
+            if answering != (answering := identifier(message, "id")) or not answering:  # a line for each block
+                run.next_turn()
+            add_content(run, "assistant", message.get("content"))
+
+
+def _add_users(run: Run, record: dict[str, Any], content: Any) -> None:
+    is_generated = record.get("isMeta") or record.get("isCompactSummary")
+    for part in content if isinstance(content, list) else [content or ""]:
+        text = part if isinstance(part, str) else given(part, "text", str)
+        if text and (is_generated or text.lstrip().startswith(_NOT_TYPED)):
+            run.shown(text)
+        else:
+            add_content(run, "user", [part])
+
+
+def _time(stamp: Any) -> datetime | None:
+    with suppress(TypeError, ValueError):
+        return datetime.fromisoformat(stamp)
+    return None
