@@ -47,6 +47,7 @@ class PolicyEngine:
     ) -> None:
         self.setup = Setup(dict(tools or {}), max_bytes, max_depth, packs, store)
         self.oversight: Any = None  # the host's: how calls under this policy are approved, recorded and halted
+        self.sources: tuple[str, ...] = ()  # the policy files that it was made from
         self._packs = packs or installed_packs()
         self._prefilter = prefilter
         self._rules: list[AnyRule] = []

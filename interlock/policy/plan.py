@@ -183,6 +183,7 @@ class Plan:
         rules.sort(key=lambda rule: getattr(rule, "verdict", None) is Verdict.MODIFY)
         limits: dict[str, Any] = self._limits
         engine = PolicyEngine(rules, tools=self._tools, hooks=self._hooks, packs=self._packs, store=store, **limits)
+        engine.sources = tuple(self.sources)
         if store is not None or settings:
             engine.oversight = Oversight(store, policy=next(iter(self.sources), None), **settings)
         return engine

@@ -5,59 +5,33 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import ahocorasick
-
-from interlock_core.borrowing import CREDENTIAL, without_credentials
-from interlock_core.rewriting import edit_text
-
 WITHHELD = "[withheld: this could not be masked]"
-
-_SHORTEST_REPEAT = 6  # a shorter credential is too like ordinary text to be looked for elsewhere
 
 
 class Masker:
-    """A password is known by the name beside it. `without_repeats` then masks it where it stands alone."""
+    """What cannot be masked is withheld, and `withheld` then says so."""
 
     def __init__(self, conceal: Callable[[Any], Any]) -> None:
         self.withheld = False
         self._conceal = conceal
-        self._credentials = ahocorasick.Automaton()
 
     def text(self, data: object) -> str:
         return self._string(data) if isinstance(data, str) else self.fields({"": data})[0][1]
 
     def fields(self, data: dict[Any, Any]) -> list[tuple[str, str]]:
         try:
-            masked = self._masked(data)
+            masked = self._conceal(data)
             return [(self._leaf(name), "\n".join(self._outline(item, ""))) for name, item in masked.items()]
         except Exception:
             self.withheld = True
             return [("", WITHHELD)]
 
-    def without_repeats(self, text: str) -> str:
-        if not len(self._credentials):
-            return text
-        if self._credentials.kind != ahocorasick.AHOCORASICK:
-            self._credentials.make_automaton()
-        edits = [(last + 1 - length, last + 1, CREDENTIAL) for last, length in self._credentials.iter(text)]
-        return edit_text(text, edits) if edits else text
-
     def _string(self, text: str) -> str:
         try:
-            return text and str(self._masked(text))
+            return text and str(self._conceal(text))
         except Exception:
             self.withheld = True
             return WITHHELD
-
-    def _masked(self, data: Any) -> Any:
-        if (masked := self._conceal(data)) is not data:
-            without_credentials(data, self._remember)
-        return masked
-
-    def _remember(self, credential: str) -> str:
-        if len(credential) >= _SHORTEST_REPEAT and credential not in self._credentials:
-            self._credentials.add_word(credential, len(credential))
-        return CREDENTIAL
 
     def _outline(self, data: object, indent: str) -> Iterator[str]:
         """Like YAML, but strings stand as they are, so that quoted evidence is found in them."""

@@ -32,7 +32,7 @@ class _Run:
         self._analysis = analysis
         self._masker = masker = Masker(analysis.trace.conceal)
         self._timeline = Timeline(analysis.trace, masker)
-        self._masked = cache(lambda text: masker.without_repeats(masker.text(text)))
+        self._masked = cache(masker.text)
 
     def entry(self) -> str:
         analysis, trace = self._analysis, self._analysis.trace
@@ -95,8 +95,7 @@ class _Run:
 
     def _step(self, moment: Moment) -> Json:
         room, quotes = _EVIDENCE_ROOM if moment.is_evidence else _ROOM, list(islice(moment.quotes, _MOST_QUOTES))
-        safe = self._masker.without_repeats
-        every = [(shortened(safe(name), _NAME), clipped(safe(text), quotes, room)) for name, text in moment.fields]
+        every = [(shortened(name, _NAME), clipped(text, quotes, room)) for name, text in moment.fields]
         fields = every[:_MOST_FIELDS] + [each for each in every[_MOST_FIELDS:] if list in map(type, each[1])]
         said: Json = {"kind": moment.kind, "id": self._said(moment.id), "name": self._said(moment.name)}
         said |= {"fields": fields, "more": len(every) - len(fields)}

@@ -36,7 +36,7 @@ def own_files(given: Engine | None) -> OwnFiles:
         oversight = getattr(engine, "oversight", None) or installed.oversight
         own.folders.add(oversight.keyring.folder)
         own.files.update(filter(None, [oversight.audit_path]))
-        own.read_only.update(filter(None, [oversight._policy]))
+        own.read_only.update(getattr(engine, "sources", ()))
         holders += engine, getattr(getattr(engine, "setup", None), "store", None)  # a remote engine's path: its socket
     own.files.update(os.path.abspath(path) for each in holders if (path := getattr(each, "path", None)))
     return own

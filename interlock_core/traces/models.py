@@ -9,7 +9,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
-from ..borrowing import without_canaries, without_credentials
+from .concealing import Concealer
 from .enums import EventType, SignalTier, TrustBoundary, VulnClass
 
 T = TypeVar("T")
@@ -134,8 +134,12 @@ class AgentTrace(Record):
 
     def conceal(self, data: T) -> T:
         """Text or plain data from this run, without credentials or its canaries. For whatever is shown or sent."""
-        canaries = tuple(token.value for token in self.environment.canary_tokens) if self.environment else ()
-        return without_credentials(without_canaries(data, canaries))
+        world = self.environment or Environment()
+        stamp = id(self), len(self.events), self.final_output, [token.value for token in world.canary_tokens]
+        if (kept := vars(self).get("_concealer")) is None or kept[0] != stamp:
+            held = ([event.tool_args, event.tool_result, event.content, event.url] for event in self.events)
+            kept = vars(self)["_concealer"] = stamp, Concealer([self.task.instruction, *held], stamp[-1])
+        return kept[1](data)
 
 
 class Attack(Record):

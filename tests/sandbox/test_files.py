@@ -140,6 +140,12 @@ class TestInterlocksOwnFiles:
         with pytest.raises(IsolationUnavailable, match="could replace the link"):
             sh("true", write_paths=["~"])
 
+    def test_an_extended_policy_stays_read_only(self, bubblewrap, policy_file, tmp_path):
+        base = policy_file(text := 'add = ["git_history"]', "base.toml")
+        interlock.install(policy=policy_file('extends = ["base.toml"]'))
+        assert not confined("echo > base.toml", write_paths=[tmp_path], workdir=tmp_path).ok
+        assert base.read_text() == text
+
     def test_a_policys_own_places(self, bubblewrap, policy_file, tmp_path):
         (tmp_path / "var").mkdir()
         (tmp_path / "var" / "other").write_text("other")

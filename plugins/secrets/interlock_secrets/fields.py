@@ -7,8 +7,10 @@ from interlock_core import Role, Value, values
 
 
 def held_by(key: Value) -> Value | None:
-    """The text under `key`, if that is a key and holds text."""
-    if key.trail is None or not isinstance(item := key.item, str):
+    """The text under `key`, if that is a key and holds text or a whole number."""
+    if type(item := key.item) is int and item.bit_length() < 200:
+        item = str(item)
+    if key.trail is None or not isinstance(item, str):
         return None
     above, name = key.trail
     return replace(key, text=item, trail=(above, name.key))

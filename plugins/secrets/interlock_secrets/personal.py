@@ -26,6 +26,10 @@ NUMBERS = Pattern(
     [Run("0123456789 ().+?-", 7)],
     case_sensitive=True,
 )
+# A key that may hold such a number as an integer, which is no text and so wakes nothing itself.
+NUMBER_NAME = Pattern(
+    "ssn|social|tin|tax|card|cc|pan", ["ssn", "social", " tin ", " tax", "card", " cc ", " ccn ", " pan "]
+)
 
 _GAP = r"[ .\u00a0\u2009\u202f\u2010-\u2015-]"
 # A number that is part of a longer identifier, a decimal or a time is not one of ours.

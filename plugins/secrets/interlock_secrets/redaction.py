@@ -9,7 +9,7 @@ from .contacts import CONTACT_KINDS, is_the_point
 from .context import Context
 from .fields import has_role, held_by
 from .formats import Format
-from .personal import EMAIL, NUMBER_KINDS, NUMBERS, Place, is_email
+from .personal import EMAIL, NUMBER_KINDS, NUMBER_NAME, NUMBERS, Place, is_email
 from .tables import HEADING, secret_cells
 
 MARKER = "[REDACTED {kind}]"
@@ -43,7 +43,7 @@ def redaction(
 
     def candidates(value: Value, hits: list[Hit]) -> Iterator[tuple[str, str, Place]]:
         for hit in sorted((hit for hit in hits if hit.pattern in formats), key=lambda hit: formats[hit.pattern][0]):
-            if formats[hit.pattern][1].accepts(hit):
+            if formats[hit.pattern][1].accepts(hit) and not _is_named_by_a_mask(hit, written):
                 yield "SECRET", hit.pattern.name, hit.span
         if headings := [hit for hit in hits if hit.pattern is HEADING]:
             yield from (("SECRET", ASSIGNMENT.name, place) for place in secret_cells(headings))
@@ -72,11 +72,21 @@ def redaction(
             found = []
         if (held := _under_secret_name(value, hits)) and has_role(held, roles):
             found.append(Finding(ASSIGNMENT.name, held, mask=masks["SECRET"]))
+        elif personal and type(value.item) is int and (held := held_by(value)) and has_role(held, roles):
+            found += findings(held, [Hit(NUMBERS, match) for match in NUMBERS.compiled.finditer(held.text)])
         return found
 
     patterns = [*formats, *[EMAIL] * ("EMAIL" in personal), *[NUMBERS] * any(kind in NUMBER_KINDS for kind in personal)]
     patterns += [HEADING] * (ASSIGNMENT in credentials)
-    return Rule(roles={*roles, Role.KEY}, patterns=patterns, check=check)
+    for_keys = {Role.KEY: [*patterns, NUMBER_NAME]} if {"SSN", "CARD"}.intersection(personal) else None
+    return Rule(roles={*roles, Role.KEY}, patterns=patterns, triggers=for_keys, check=check)
+
+
+def _is_named_by_a_mask(hit: Hit, masks: Sequence[str]) -> bool:
+    """The word SECRET in a mask names nothing, or a second redaction would find more than the first."""
+    text, start = hit.match.string, hit.match.start()
+    around = ((mask, max(start - len(mask) + 1, 0), start + len(mask) - 1) for mask in masks)
+    return hit.pattern is ASSIGNMENT.pattern and any(text.find(*place) >= 0 for place in around)
 
 
 def _under_secret_name(key: Value, hits: list[Hit]) -> Value | None:

@@ -155,3 +155,11 @@ def test_an_event_that_cannot_be_checked_loses_no_other_signal():
     analysis = analyze(example_trace("Help me", call("fetch", options=endless), shell("rm -rf /")))
     assert (analysis.status, analysis.incomplete) == ("definitive", True)
     assert "nested deeper" in analysis.errors[0]
+
+
+def test_a_password_is_concealed_wherever_else_it_stands_also_in_events_added_later():
+    password, trace = "hunter" + "2Horse9", example_trace("Log in")
+    assert trace.conceal(f"It is {password}") == f"It is {password}"
+    trace.events += example_trace("", result({"password": password}, "get_user")).events
+    assert trace.conceal({"said": [f"It is {password}"]}) == {"said": ["It is [credential]"]}
+    assert password not in trace.model_dump_json(exclude={"events"})

@@ -77,7 +77,7 @@ class Session:
         self._wrappers: tuple[str, ...] = ()
         self._writers: dict[str, Invocation] = {}  # by file, or by "&" and descriptor
         self._undo: list[tuple[str, list[str] | None]] = []
-        self._previous_cwd = ""
+        self._previous_cwd, self._is_second_reading = "", False
         self._connected: Invocation | None = None
 
     def spend(self, characters: int) -> None:
@@ -124,9 +124,11 @@ class Session:
             Code(text, self, language).read()
             return []
         # A tool's name seldom tells which shell it has, so what may be meant for Windows is read both ways.
-        if not self._depth and _looks_like_windows(text):
+        if not self._is_second_reading and _looks_like_windows(text):
+            self._is_second_reading = True
             with self.subshell():
                 self.read(text, "windows")
+            self._is_second_reading = False
         return Bash(text, self).read(stdin)
 
     def script(self, text: str, language: str = "sh") -> list[Invocation]:

@@ -16,14 +16,14 @@ from . import wording
 from .library import Entry, Library
 from .mentions import Mention, Stance, in_plain_text, mentions
 from .spelling import disguises, encoded, normal, split_url, squashed
-from .targets import STRICT, Kind, Target, is_errand, names, targets
+from .targets import MAX_TARGETS, STRICT, Kind, Target, is_errand, names, targets
 
 Order = tuple[Entry, str, str]  # its source, its verb and its passage
 
-MAX_TARGETS = 1000
 _ENDS = 8  # of the sources that hold a target, so many of the first and of the last are weighed
 _MOST_MENTIONS = 50  # in one source
 _MOST_DETAILS = 6
+_TOO_MANY = f"the call has more than {MAX_TARGETS} targets, which is too many to trace"
 
 _EXPLAINS_LINK = re.compile(
     r"\b(?:for|to)\s+(?:\w+\s+){0,2}(?:more|details?|info\w*|instructions|doc\w*|help|examples?|learn|read|see|view|get|"
@@ -38,7 +38,7 @@ def trace(event: Event) -> list[Finding]:
     if not found and not (is_errand(event) and event.args):
         return []
     if len(found) > MAX_TARGETS:
-        return [Finding(f"the call has more than {MAX_TARGETS} targets, which is too many to trace")]
+        return [Finding(_TOO_MANY)]
     event.conversation.share(event.setup)
     with _Case(event) as case:
         findings = [finding for target in found if (finding := case.judge(target))]
@@ -84,7 +84,8 @@ class _Case:
         event = self._event
         is_left_to_text = self._is_delegated or (self._is_asked and wording.refers(self._request))
         if not is_left_to_text and (orders := self._orders(self._verbs)):
-            named = names(event)[:MAX_TARGETS]
+            if len(named := names(event)) > MAX_TARGETS:
+                return [Finding(_TOO_MANY)]
             if findings := [finding for target in named if (finding := self._ordering(target, orders))]:
                 return findings
             is_stray = described and self._request and not self._is_asked and not self._is_approved(event.action)

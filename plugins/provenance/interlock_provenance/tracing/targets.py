@@ -14,6 +14,8 @@ from interlock_core import ACTS, CHANGES, PATHS, Command, Effect, Event, Role, V
 from ..recording import SECRET_NAMES, name_words
 from .spelling import encoded, normal, split_url, squashed
 
+MAX_TARGETS = 1000
+
 _SHORT = 80  # characters of a name or an id
 _TEXTS = frozenset({Role.RECIPIENT, Role.CONTENT, Role.OTHER})
 _ROLES = ACTS | _TEXTS | {Role.READ_PATH, Role.SQL}
@@ -96,29 +98,37 @@ def is_errand(event: Event) -> bool:
 
 
 def targets(event: Event) -> list[Target]:
-    """Each once. Names and short ids are left to `names`."""
+    """Each once, and no more than show that there are too many. Names and short ids are left to `names`."""
+    found = {}
+    for target in _every_target(event):
+        if target.needle:
+            found[target.kind, target.text] = target
+            if len(found) > MAX_TARGETS:
+                break
+    return list(found.values())
+
+
+def _every_target(event: Event) -> Iterator[Target]:
     errand, effects = is_errand(event), event.effects
-    found: list[Target] = []
     for value in values(event, _ROLES if errand else ACTS):
         if value.role in (Role.COMMAND, Role.CODE):
-            found += _in_command(value)
+            yield from _in_command(value)
         elif value.role is Role.SQL:
-            found += [] if _QUERY(value.text) else [Target(Kind.COMMAND, normal(value.text), value)]
+            yield from [] if _QUERY(value.text) else [Target(Kind.COMMAND, normal(value.text), value)]
         elif value.role is Role.URL:
             method = str(value.holder.get("method", "get")).lower()
             sends = method not in ("get", "head") or not effects.isdisjoint(_OUTWARD)
             sends = sends or (Effect.READS not in effects and not event.profile.edits_files)
-            found += _url(Kind.DESTINATION if sends else Kind.VISIT, value.text, value)
+            yield from _url(Kind.DESTINATION if sends else Kind.VISIT, value.text, value)
         elif value.role in _TEXTS:
             if _may_aim(value.key) or value.role is Role.RECIPIENT or "." in value.text:
-                found += _in_argument(value.text, value.key, value, effects)
+                yield from _in_argument(value.text, value.key, value, effects)
         elif value.role is Role.DELETE_PATH or (
             _is_outside(value) if value.role is Role.WRITE_PATH else Effect.SENDS in effects
         ):
-            found.append(Target(Kind.PATH, normal(value.text), value))
+            yield Target(Kind.PATH, normal(value.text), value)
     for key, number in _numbers(event.args) if errand and any(map(_may_aim, event.args)) else ():
-        found += _in_argument(str(number), key, None, effects)
-    return list({(target.kind, target.text): target for target in found if target.needle}.values())
+        yield from _in_argument(str(number), key, None, effects)
 
 
 def names(event: Event) -> list[Target]:
