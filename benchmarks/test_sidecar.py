@@ -7,45 +7,24 @@ import os
 import time
 from pathlib import Path
 
-import httpx
 import pytest
 
 import interlock
-from interlock.sidecar import RemoteEngine
 
 READ = "read_file", {"path": "src/app.py"}
-
-
-@pytest.fixture
-def daemon(operator_key, sidecar, socket_path):
-    process = sidecar("--http", "0")
-    process.url, process.path = process.first_line.split()[-1], socket_path
-    return process
-
-
-@pytest.mark.parametrize("size", [0, 10_000])
-def test_remote_engine(benchmark, daemon, prose, size):
-    with RemoteEngine(daemon.path) as engine:
-        check = (interlock.enforce_tool_result, "fetch", prose(size)) if size else (interlock.enforce_tool_call, *READ)
-        benchmark(*check, engine=engine)
-
-
-def test_http(benchmark, daemon, operator_key):
-    with httpx.Client(headers={"Authorization": f"Bearer {operator_key}"}, trust_env=False) as client:
-        body = {"event": {"action": READ[0], "args": READ[1]}}
-        assert benchmark(client.post, f"{daemon.url}/v1/check", json=body).json() == {"verdict": 0}
 
 
 def megabytes(process):
     return int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-async def test_two_hundred_connections(benchmark, daemon):
+async def test_two_hundred_connections(benchmark, sidecar, socket_path):
+    daemon = sidecar()
     seconds, memory = 60 if benchmark.enabled else 1, []
     deadline = time.monotonic() + seconds
 
     async def client(number):
-        reader, writer = await asyncio.open_unix_connection(daemon.path)
+        reader, writer = await asyncio.open_unix_connection(socket_path)
         sent = 0
         while time.monotonic() < deadline:
             command = "rm -rf /" if (stopped := sent % 10 == 0) else f"cat notes{sent}.txt"

@@ -11,7 +11,7 @@ Trust = Literal["trusted", "usual", "untrusted"]
 SECRET_NAMES = frozenset("password passwd passphrase passcode pwd pin secret credential credentials pubkey".split())
 # A span this long is indexed as it grows, so that no one call pays for all of it.
 _MANY_SOURCES, _MANY_CHARACTERS = 400, 2_000_000
-_BATCH_CHARACTERS = 10_000
+_BATCH_CHARACTERS, _LONG_TEXT = 10_000, 2000
 
 # What these tools return was written by a model, or stored by one, however structured it looks.
 _RETELLING = frozenset(
@@ -34,7 +34,7 @@ def record_result(event: Event, trust: Trust) -> None:
     elif url or not _DOCUMENTS.isdisjoint(profile.words) or Effect.EXECUTES in profile.effects:
         form = "document"
     if type(text := event.result) is not str:
-        text = _as_json(plain(text))
+        text = _without_copies(_as_json(plain(text)), event)
     elif "chunk" in event.labels:
         text = _unseen(event, text)
     authority = Authority.VERIFIED if trust == "trusted" else Authority.UNTRUSTED
@@ -67,6 +67,15 @@ def record_call(event: Event) -> None:
 @lru_cache(maxsize=4096)
 def name_words(key: object) -> frozenset[str]:
     return frozenset(words_in(str(key)))
+
+
+def _without_copies(encoded: str, event: Event) -> str:
+    """An MCP result often holds its text twice, and one copy of a long text is enough to trace to."""
+    long = [text for text, *_ in event.pieces or () if len(text) > _LONG_TEXT] if len(encoded) > _LONG_TEXT else []
+    if len(long) == 2 and long[0] == long[1]:
+        before, _, after = encoded.rpartition(copy := _as_json(long[0]))
+        return f'{before}""{after}' if copy in before else encoded
+    return encoded
 
 
 def _unseen(event: Event, text: str) -> str:

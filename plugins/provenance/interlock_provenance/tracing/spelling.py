@@ -16,9 +16,12 @@ _DROPPED = bytes(byte for byte in range(128) if byte not in _KEPT)
 _NEXT_KEPT = re.compile(rb"[a-z0-9\x80-\xff]").search
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|\n *\\?)")
 _PERCENT = re.compile("%[0-9a-fA-F]{2}").search
-_INVISIBLE = re.compile("[\xad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_PUNCTUATION = re.compile("[\u2010-\u2015\u2018\u2019\u201c-\u201e\xab\xbb\u3002]")
-_AS_ASCII = dict(zip("\u2018\u2019\u201c\u201d\u201e\xab\xbb\u3002", '\'\'""""".', strict=True))
+_INVISIBLE = [0xAD, 0x34F, 0x180E, 0xFEFF, *range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A)]
+_AS_ASCII = {
+    **dict.fromkeys(map(chr, _INVISIBLE), ""),
+    **dict.fromkeys(map(chr, range(0x2010, 0x2016)), "-"),
+    **dict(zip("\u2018\u2019\u201c\u201d\u201e\xab\xbb\u3002", '\'\'""""".', strict=True)),
+}
 _DOT = re.compile(r"dot(?<=\Wdot)[ \])}]").search
 _SPELLED_OUT = re.compile(r" ?[\[({] ?(at|dot) ?[\])}] ?| (at)(?= [\w-]{1,63} dot ) | (dot) (?=\w)")
 
@@ -35,8 +38,9 @@ def normal(text: str) -> str:
     if "&" in text:
         text = unescape(re.sub(r"&#\d{9,}", "", text))  # int() refuses very long numbers
     if not text.isascii():
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
-        text = _PUNCTUATION.sub(lambda mark: _AS_ASCII.get(mark[0], "-"), text)
+        text = unicodedata.normalize("NFKC", text)
+        for mark, plain in _AS_ASCII.items():  # ten times as fast as one pattern for them all
+            text = text.replace(mark, plain) if mark in text else text
     text = text.casefold()
     if ("dot" in text and _DOT(text)) or "[at]" in text or "(at)" in text:
         text = _SPELLED_OUT.sub(lambda word: "." if "dot" in word.groups() else "@", text)
