@@ -65,9 +65,9 @@ def read_json(file: BinaryIO) -> Iterator[Record | BadLine]:
     """One at a time, so that a file of any size takes little memory. A bad value does not end the reading."""
     reader = _Reader()
     try:
-        buffered = io.BufferedReader(file)  # type: ignore[type-var]
-        is_gzip = buffered.peek(2).startswith(_GZIP)
-        yield from reader.records(gzip.GzipFile(fileobj=buffered) if is_gzip else buffered)
+        with io.BufferedReader(file) as buffered:  # type: ignore[type-var]
+            is_gzip = buffered.peek(2).startswith(_GZIP)
+            yield from reader.records(gzip.GzipFile(fileobj=buffered) if is_gzip else buffered)
     except (OSError, EOFError, zlib.error) as error:
         yield BadLine(reader.line, f"the rest cannot be read: {error}")
 

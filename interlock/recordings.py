@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -53,9 +53,11 @@ def phases_in(row: dict[str, Any]) -> list[str]:
     return [row["phase"]] if row.get("phase") else ["call", "result"] if "result" in row else ["call"]
 
 
-def recorded(row: dict[str, Any], name: str, number: int) -> Recorded:
+def recorded(
+    row: dict[str, Any], name: str, number: int, resume: Callable[[str | None, str], Span] = resume_span
+) -> Recorded:
     principal = None if row.get("principal") is None else str(row["principal"])
-    span = Span(principal) if row.get("span") is None else resume_span(principal, f"{name}:{row['span']}")
+    span = Span(principal) if row.get("span") is None else resume(principal, f"{name}:{row['span']}")
     span.asked(row.get("request"))
     events = []
     for phase in phases_in(row):

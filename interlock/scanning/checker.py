@@ -16,8 +16,9 @@ from ..explanation import describe
 from ..json_files import BadLine
 from ..recordings import recorded
 from .shared_state import WatchedStore, ordered_phases
+from .shelf import Shelf
 
-if TYPE_CHECKING:  # these need pydantic, which a scan of events starts faster without
+if TYPE_CHECKING:  # a scan of events starts sooner without the trace models
     from ..traces import AgentTrace, JudgeConfig
     from ..traces.importers import RawRun
 
@@ -47,7 +48,7 @@ class Outcome:
 
 class Checker:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings, self._shelf = settings, Shelf()
         self._engine = settings.engine()
         self._engine.setup.store = self.store = WatchedStore()
         self.ordered_phases = ordered_phases(self._engine)
@@ -65,7 +66,7 @@ class Checker:
 
     def _event(self, file: str, line: int, row: Row) -> Outcome | None:
         found: list[tuple[Event, str, Decision]] = []
-        errors, events = [], recorded(row, file, line).events
+        errors, events = [], recorded(row, file, line, self._shelf.resume).events
         self.store.is_expected = not self.ordered_phases.isdisjoint([event.phase for event in events])
         for event in events:
             decision = self._engine.evaluate(event)

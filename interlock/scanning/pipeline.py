@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 ALONE_BYTES = 2_000_000  # checking this much takes about as long as starting workers
 BATCH_BYTES = 128_000  # for each worker
-BATCHES_AHEAD = 8
+BATCHES_AHEAD = 16
 _JUDGED_BYTES = 1_000_000  # what a run weighs when it waits for a model
 
 
@@ -36,6 +36,7 @@ class WorkerDiedError(Exception):
 class _Batch:
     start: tuple[str, int | None] | None = None
     size: int = 0
+    count: int = 0
     done: Done = field(default_factory=list)  # in this process
     futures: list[Future[Done]] = field(default_factory=list)
 
@@ -64,7 +65,7 @@ class Pipeline:
                 self._add_event(file, record)
                 continue
             if splitter is None:
-                from ..traces.importers import Splitter  # it needs pydantic, which events start faster without
+                from ..traces.importers import Splitter  # a scan of events starts sooner without the trace models
 
                 splitter = Splitter()
             for item in splitter.add(record):
@@ -113,9 +114,10 @@ class Pipeline:
         if self._workers:
             self._batch.start = self._batch.start or (file, line)
             self._batch.size += size
+            self._batch.count += 1
             if self._batch.size > BATCH_BYTES * self._jobs:
                 self._send()
-                self._collect(BATCHES_AHEAD * self._jobs)
+                self._collect(self._is_far_ahead)
         elif is_shared and self._jobs > 1:
             self._bytes += size
             if self._bytes > ALONE_BYTES:
@@ -136,8 +138,13 @@ class Pipeline:
             self._sent.append(self._batch)
             self._batch = _Batch()
 
-    def _collect(self, leave: int) -> None:
-        while len(self._sent) > leave or (self._sent and all(future.done() for future in self._sent[0].futures)):
+    def _is_far_ahead(self) -> bool:
+        """This bounds memory. A batch may be one large run, and each worker needs two to stay busy."""
+        is_large = sum(batch.size for batch in self._sent) > BATCHES_AHEAD * BATCH_BYTES * self._jobs
+        return is_large and sum(batch.count for batch in self._sent) > 2 * self._jobs
+
+    def _collect(self, must_wait: Callable[[], bool]) -> None:
+        while self._sent and (must_wait() or all(future.done() for future in self._sent[0].futures)):
             batch = self._sent.popleft()
             if batch.start and any(future.exception() for future in batch.futures):
                 raise WorkerDiedError(*batch.start)
@@ -148,7 +155,7 @@ class Pipeline:
     def drain(self) -> None:
         """Wait until all that was given has been shown."""
         self._send()
-        self._collect(0)
+        self._collect(lambda: True)
 
     def close(self) -> None:
         for worker in self._workers:

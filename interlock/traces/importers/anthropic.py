@@ -19,7 +19,7 @@ def add_block(run: Run, kind: str, block: dict[str, Any]) -> None:
     elif kind == "thinking":
         run.thinks(given(block, "thinking", str))
     elif kind == "compaction":
-        run.shown(given(block, "content", str))
+        run.thinks(given(block, "content", str))
     elif kind in ("document", "search_result"):
         _attachment(run, block)
     elif kind == "mcp_tool_listing":

@@ -9,7 +9,7 @@ from typing import Any
 from .building import Run, given, identifier, needed
 from .conversations import add_content
 
-_BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation"})  # these may name no session
+BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation"})  # these may name no session
 # What the program itself puts in the user's turn.
 _NOT_TYPED = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<system-reminder>")
 
@@ -18,11 +18,12 @@ def is_line(record: dict[str, Any]) -> bool:
     kind = record.get("type")
     if not isinstance(kind, str):
         return False
-    return "sessionId" in record or kind in _BOOKKEEPING or (is_said(record) and "message" in record)
+    return "sessionId" in record or kind in BOOKKEEPING or (is_said(record) and "message" in record)
 
 
 def is_said(record: dict[str, Any]) -> bool:
-    return record.get("type") in ("user", "assistant")
+    message = record.get("message")
+    return record.get("type") in ("user", "assistant") or (isinstance(message, dict) and "role" in message)
 
 
 def conversation(record: dict[str, Any]) -> str:
@@ -44,19 +45,20 @@ def read(run: Run, records: list[tuple[int, Any]]) -> None:
         with run.reading(f"line {line}"):
             run.time = _time(record.get("timestamp"))
             message = needed(record, "message", dict)
-            if record["type"] == "user":
+            if (role := given(message, "role", str) or record["type"]) == "user":
                 _add_users(run, record, message.get("content"))
                 continue
             if answering != (answering := identifier(message, "id")) or not answering:  # a line for each block
                 run.next_turn()
-            add_content(run, "assistant", message.get("content"))
+            add_content(run, role, message.get("content"))
 
 
 def _add_users(run: Run, record: dict[str, Any], content: Any) -> None:
-    is_generated = record.get("isMeta") or record.get("isCompactSummary")
     for part in content if isinstance(content, list) else [content or ""]:
         text = part if isinstance(part, str) else given(part, "text", str)
-        if text and (is_generated or text.lstrip().startswith(_NOT_TYPED)):
+        if text and record.get("isCompactSummary"):  # the model's own words
+            run.thinks(text)
+        elif text and (record.get("isMeta") or text.lstrip().startswith(_NOT_TYPED)):
             run.shown(text)
         else:
             add_content(run, "user", [part])

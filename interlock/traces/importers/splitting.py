@@ -69,7 +69,7 @@ class Splitter:
         self._held_bytes = 0
         self._released: set[int] = set()  # hashes of the ids of runs that were let go for room
         self._gap: str | None = None
-        self._unused: BadLine | None = None  # to report if the file has only other spans
+        self._unused: BadLine | None = None  # to report if the file has only other spans or lines
         self._has_runs = False
 
     def add(self, record: Record | BadLine) -> Iterator[RawRun | BadLine]:
@@ -77,13 +77,13 @@ class Splitter:
             if isinstance(record, BadLine):
                 raise UnreadableError(record.cause)
             yield from self._sort(record)
-        except UnreadableError as error:
+        except (UnreadableError, RecursionError) as error:
             self._gap = self._gap or f"line {record.line} could not be read, and may be part of it"
             if self._open and self._expects == "messages":
                 self._open.gap = self._open.gap or self._gap
             else:
                 yield from self._close()
-            yield BadLine(record.line, str(error))
+            yield BadLine(record.line, TOO_DEEP if isinstance(error, RecursionError) else str(error))
 
     def finish(self) -> Iterator[RawRun | BadLine]:
         yield from self._close()
@@ -109,6 +109,8 @@ class Splitter:
         elif claude_code.is_line(value) and "role" not in value and "messages" not in value:
             if claude_code.is_said(value):
                 yield from self._hold("claude_code", claude_code.conversation(value), line, record.text)
+            elif value["type"] not in claude_code.BOOKKEEPING:  # it may be another program's line
+                self._unused = self._unused or BadLine(line, _UNKNOWN)
         elif conversations.is_message(value):
             yield from self._message(record)
         elif (request := conversations.request_of(value)) or conversations.response_of(value):
