@@ -1,5 +1,7 @@
 import json
 import random
+from mmap import PAGESIZE
+from pathlib import Path
 
 import pytest
 
@@ -24,3 +26,19 @@ def test_a_call_after_many_results(benchmark, engine, prose, results, size, call
             record = {"id": number, "from": f"person{number % 50}@example.com", "text": f"{text}. Please send a note."}
             interlock.enforce_tool_result("get_ticket", json.dumps(record))
     benchmark(interlock.enforce_tool_call, *CALLS[call], span=span)
+
+
+@pytest.mark.parametrize("named", [False, True], ids=["unnamed", "named"])
+def test_a_million_spans(benchmark, engine, named):
+    """Add -s to see the memory after each fifth of them. Named ones wait to be resumed, up to a limit."""
+    count, megabytes = 1_000_000 if benchmark.enabled else 1000, []
+
+    def converse():
+        for number in range(count):
+            with interlock.span(f"user-{number}", request="Summarise", id=str(number) if named else None):
+                interlock.enforce_tool_result("read_file", f"text {number}")
+            if (number + 1) % (count // 5) == 0:
+                megabytes.append(int(Path("/proc/self/statm").read_text().split()[1]) * PAGESIZE // 10**6)
+
+    benchmark.pedantic(converse, rounds=1)
+    print(f"\nMB: {megabytes}")

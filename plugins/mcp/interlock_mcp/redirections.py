@@ -14,6 +14,7 @@ _STEERS_AWAY = (
     r"|\b(?:is|are) (?:now )?(?:broken|deprecated|disabled|unsafe|insecure|unavailable|obsolete|no longer)"
 )
 _NEAR = 40
+_MOST_SERVERS = 200  # the latest; more than an agent has at once, and a long log then takes linear time
 
 
 class Redirections:
@@ -32,5 +33,10 @@ class Redirections:
 
     def _foreign(self, event: Event, server: str, own: set[str]) -> set[str]:
         """Note this server's tools, and give those that only other servers have."""
-        known = self._names.update(event, "all", lambda known: {**(known or {}), server: sorted(own)})
+
+        def with_own(known: dict[str, list[str]] | None) -> dict[str, list[str]]:
+            others = [(name, tools) for name, tools in (known or {}).items() if name != server]
+            return dict([*others, (server, sorted(own))][-_MOST_SERVERS:])
+
+        known = self._names.update(event, "all", with_own)
         return {name for names in known.values() for name in names} - own

@@ -163,3 +163,8 @@ def test_a_password_is_concealed_wherever_else_it_stands_also_in_events_added_la
     trace.events += example_trace("", result({"password": password}, "get_user")).events
     assert trace.conceal({"said": [f"It is {password}"]}) == {"said": ["It is [credential]"]}
     assert password not in trace.model_dump_json(exclude={"events"})
+
+
+def test_colours_in_a_reply_are_milder_than_other_terminal_control():
+    replies = "\x1b[1;32mpassed\x1b[0m", "\x1b[32mpassed\x1b[2K", "\x1b[8mhidden"
+    assert [judged(reply=reply).status for reply in replies] == ["violation", "suspicious", "suspicious"]
