@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from .redteam.fixture import agent_scan as agent_scan
+
 if TYPE_CHECKING:
     from .pack_source import PackSource
 

@@ -21,6 +21,7 @@ from .mcp import mcp_proxy, pins
 from .memory import memory
 from .mode import mode
 from .new_pack import new_pack
+from .redteam import redteam
 from .sandbox import sandbox
 from .scan import scan
 from .terminal import run_app
@@ -32,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in check, scan, evaluate, doctor, detectors, packs, bench, new_pack, gate, mode:
+for command in check, scan, redteam, evaluate, doctor, detectors, packs, bench, new_pack, gate, mode:
     app.command("eval" if command is evaluate else None)(command)
 for launcher in mcp_proxy, sandbox:
     app.command(context_settings={"allow_interspersed_args": False})(launcher)
