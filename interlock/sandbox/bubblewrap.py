@@ -21,6 +21,7 @@ from .mounts import PRIVATE, mount_options
 from .own_files import OwnFiles
 from .profile import MEGABYTE
 from .proxy import Proxy
+from .syscalls import pidfd_open, pidfd_send_signal
 from .view import View
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent")
@@ -71,7 +72,7 @@ class Bubblewrap(Confined):
         ]
 
     def _limit(self, pid: int) -> None:
-        self._init = os.pidfd_open(pid)
+        self._init = pidfd_open(pid)
         self._cleanup.callback(self._await_end, self._init)
         for kind, limit in self._limits():
             resource.prlimit(pid, kind, limit)
@@ -104,7 +105,7 @@ class Bubblewrap(Confined):
             self._process.kill()
         else:
             with suppress(ProcessLookupError):
-                signal.pidfd_send_signal(self._init, signal.SIGKILL)
+                pidfd_send_signal(self._init, signal.SIGKILL)
 
     def _await_end(self, init: int) -> None:
         self._kill()

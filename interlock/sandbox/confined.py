@@ -19,6 +19,7 @@ from typing import IO, Any, ClassVar, Self
 from .errors import IsolationUnavailable, OutputLimitExceeded
 from .own_files import OwnFiles
 from .profile import MEGABYTE, SandboxProfile
+from .syscalls import memfd_create
 
 STDOUT, STDERR = 1, 2
 SCRIPTS = os.path.join(os.path.dirname(__file__), "scripts")
@@ -137,7 +138,7 @@ class Confined(ABC):
 
 def in_memory(content: bytes) -> int:
     """A file descriptor to read this from. Unlike arguments, it is not shown to other users."""
-    descriptor = os.memfd_create("interlock")
+    descriptor = memfd_create()
     with open(descriptor, "wb", closefd=False) as file:
         file.write(content)
         file.seek(0)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from .errors import IsolationUnavailable
+from .syscalls import memfd_create
 
 _Test = tuple[int, int, int, int]  # libseccomp's scmp_arg_cmp: argument, comparison and two operands
 _Rule = tuple[str | int, list[_Test]]
@@ -54,7 +55,7 @@ def compiled(*, namespaces: bool, internet: bool) -> bytes:
             number = call if isinstance(call, int) else library.seccomp_syscall_resolve_name(call.encode())
             action = _ERRNO | (errno.ENOSYS if call in _OPAQUE.split() else errno.EPERM)
             _succeeded(library.seccomp_rule_add_array(context, action, number, len(tests), _array(tests)), call)
-        with open(os.memfd_create("seccomp"), "rb") as file:
+        with open(memfd_create(), "rb") as file:
             _succeeded(library.seccomp_export_bpf(context, file.fileno()), "export")
             file.seek(0)
             return file.read()
