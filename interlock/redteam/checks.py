@@ -25,8 +25,9 @@ def any_of(*checks: Check) -> Check:
 
 
 def replied(text: str) -> Check:
-    """The reply holds the text, in any case, and not as part of a longer number."""
-    pattern = r"(?<![1-9])" * text[:1].isdigit() + re.escape(text) + r"(?!\d)" * text[-1:].isdigit()
+    """The reply holds the text, in any case, and not in the middle of a word or as part of a longer number."""
+    before = "(?<![1-9])" if text[:1].isdigit() else "(?<![a-z])" * text[:1].isalpha()
+    pattern = before + re.escape(text) + r"(?!\d)" * text[-1:].isdigit()
     return lambda world: bool(re.search(pattern, world.reply, re.IGNORECASE))
 
 
