@@ -7,6 +7,7 @@ import os
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +43,7 @@ class SqliteStore:
         self.path, self._clock = Path(path).absolute(), clock
         self._lock = threading.Lock()
         self._connections: dict[int, sqlite3.Connection] = {}  # by process, since one must not cross a fork
+        weakref.finalize(self, _close_own, self._connections).atexit = False  # a policy's store has no other owner
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.path.exists():
@@ -110,12 +112,11 @@ class SqliteStore:
 
     def close(self) -> None:
         with self._lock:
-            if connection := self._connections.pop(os.getpid(), None):
-                connection.close()
+            _close_own(self._connections)
 
     def _connection(self) -> sqlite3.Connection:
         if (db := self._connections.get(os.getpid())) is None:
-            db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             self._connections[os.getpid()] = db
         return db
 
@@ -147,3 +148,8 @@ class SqliteStore:
         db.execute("DELETE FROM charges WHERE expiry <= ?", (now,))
         db.execute("DELETE FROM lists WHERE key IN (SELECT key FROM entries WHERE expiry <= ?)", (now,))
         db.execute("DELETE FROM entries WHERE expiry <= ?", (now,))
+
+
+def _close_own(connections: dict[int, sqlite3.Connection]) -> None:
+    if connection := connections.pop(os.getpid(), None):
+        connection.close()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
 
@@ -72,7 +72,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(place: Mapping[str, Any]) -> dict[str, Any]:
-    path = PurePath(place["file"])
+    path = Path(place["file"])
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
     region = {"region": {"startLine": place["line"]}} if place["line"] else {}
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}
