@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 # In characters. With the instructions and the answer, a window of English fits a context of 8,192 tokens.
 _WINDOW, _OVERLAP, _REQUEST = 12_000, 2_000, 2_000
 _PART, _PART_OVERLAP = 4_000, 500  # of one long record
-_REQUEST_SECONDS, _LONGEST_TEXT = 120, 500
+_REQUEST_SECONDS = 600  # a model on a CPU takes minutes over one window
+_LONGEST_TEXT = 500
 _MOST_FINDINGS, _MOST_CITED, _LONGEST_REASON = 5, 6, 300  # of one window, so that an answer fits 1,024 tokens
 _HEADERS = frozenset({"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"})
 _UNSENT = {"id", "timestamp", "turn_number"}
