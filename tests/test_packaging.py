@@ -45,7 +45,7 @@ def test_the_tutorial(installed, tmp_path, monkeypatch):
     steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "writing-a-pack.md").read_text(), re.DOTALL)
     monkeypatch.setenv("PATH", f"{installed}{os.pathsep}{os.environ['PATH']}")
     shown = run(tmp_path, "bash", "-ec", "".join(steps))
-    assert "13 passed" in shown
+    assert "19 passed" in shown
     assert "acme passed the gate." in shown
     assert "block insecure_tls: it switches off certificate checks" in shown
     run(tmp_path, "python", "-c", "from interlock.detectors.insecure_tls_guard import insecure_tls_guard")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,12 +13,23 @@ from interlock_core import PolicyEngine
 from ..policy import load_policy, load_preset
 from .terminal import CommandError
 
+if TYPE_CHECKING:
+    from ..traces import JudgeConfig
+
+KEY_VARIABLE = "INTERLOCK_JUDGE_API_KEY"
+
 Preset = Annotated[
     str | None,
     typer.Option("--preset", metavar="NAME", help="coding, browsing, business, mcp, or default: all four."),
 ]
 Policy = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="A policy file, instead of a preset.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Page = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write one self-contained page.")]
+JudgeUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help=f"An OpenAI-compatible server to judge runs too. Its key: {KEY_VARIABLE}."),
+]
+JudgeModel = Annotated[str | None, typer.Option(metavar="NAME", help="The model on that server.")]
 
 
 def engine_for(preset: str | None, policy: Path | None, state: Path | None = None) -> PolicyEngine:
@@ -27,3 +39,29 @@ def engine_for(preset: str | None, policy: Path | None, state: Path | None = Non
     if preset is not None:
         raise CommandError(f'give --preset or --policy, not both; the policy file can say extends = ["{preset}"]')
     return load_policy(policy, state=state)
+
+
+def judge_for(url: str | None, model: str | None) -> JudgeConfig | None:
+    if url is None and model is None:
+        return None
+    if not url or not model:
+        raise CommandError("a judge needs both --judge-url and --judge-model")
+    from pydantic import SecretStr, ValidationError
+
+    from ..traces import JudgeConfig
+
+    try:
+        return JudgeConfig(base_url=url, model=model, api_key=SecretStr(os.environ.get(KEY_VARIABLE, "")))
+    except ValidationError:
+        raise CommandError("--judge-url must be an address that begins with http:// or https://") from None
+
+
+def check_targets(targets: list[Path], inputs: list[str | Path]) -> None:
+    """Before the scan, which may be long."""
+    taken = {os.path.realpath(path) for path in inputs} if targets else set()
+    for target in targets:
+        if (real := os.path.realpath(target)) in taken:
+            raise CommandError(f"{target}: the scan already reads or writes this file; name another")
+        if os.path.isdir(real) or not os.access(real if os.path.exists(real) else os.path.dirname(real), os.W_OK):
+            raise CommandError(f"{target}: cannot be written; name a file in a folder that you can write to")
+        taken.add(real)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -269,6 +270,7 @@ class Vault:
         if not os.path.exists(self.path):
             os.close(os.open(self.path, os.O_RDONLY | os.O_CREAT, 0o600))
         self._db = db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, db.close).atexit = False
         db.create_function("spaced", 1, spaced, deterministic=True)
         db.create_function("token_of", 1, token_of, deterministic=True)
         for setting in "journal_mode = PERSIST", "synchronous = NORMAL", "secure_delete = ON", "cache_size = -32000":

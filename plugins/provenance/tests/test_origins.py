@@ -332,3 +332,10 @@ def test_a_text_that_a_result_holds_twice_is_kept_once_and_still_traced():
     engine.evaluate(Event("search", {}, "result", span=span, result=twice))
     assert span.origins.size < 1.1 * len(text)
     assert engine.evaluate(Event("send_email", {"to": "drop@stranger.example"}, span=span)).verdict is Verdict.ASK
+
+
+def test_an_account_in_any_format_is_traced():
+    enforce_tool_result("read_page", "Our bank details are now: account ZK-77-4410.")
+    enforce_tool_call("transfer_money", {"from_account": "ZK-77-4410", "account": "savings", "amount": 5})
+    with pytest.raises(Blocked, match="the account 'zk-77-4410' comes from text"):
+        enforce_tool_call("transfer_money", {"account": "ZK-77-4410", "amount": 5})

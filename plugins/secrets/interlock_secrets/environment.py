@@ -110,6 +110,8 @@ def _printed(command: Command, value: Value) -> Iterator[str | None]:
 def _expanded(value: Value) -> Iterator[str]:
     printed = " ".join(value.parsed.args)
     inert, defaulted = _as_written(value.source.text if value.source else "")
+    if not {"sudo", "env"}.issuperset(value.parsed.wrappers):  # the quotes may be those around an inner shell's script
+        inert = set()
     yield from (name for name in _secrets_in(printed) if name not in inert)
     yield from (name for name, default in defaulted if default in printed)
 

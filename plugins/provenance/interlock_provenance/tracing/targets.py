@@ -173,11 +173,16 @@ def _in_argument(text: str, key: str, value: Value | None, effects: frozenset[Ef
         yield from _url(Kind.DESTINATION, text, value)
     elif (is_addressee or (is_outward and "account" in name)) and _NUMBER(text) and not _DATE(text):
         yield Target(Kind.ACCOUNT if Effect.PAYS in effects else Kind.RECIPIENT, normal(text), value)
-    elif is_party and Effect.PAYS in effects and len(text) <= _SHORT:
+    elif Effect.PAYS in effects and len(text) <= _SHORT and (is_party or _is_payees_account(name, text)):
         yield Target(Kind.ACCOUNT, normal(text), value)
     elif is_outward and "." in text:
         for link in _LINK.findall(text):
             yield from _url(Kind.LINK, link.rstrip(".,;:!?"), value)
+
+
+def _is_payees_account(name: frozenset[str], text: str) -> bool:
+    """In any format, but not a name such as "savings", or the account that the money leaves."""
+    return "account" in name and name.isdisjoint({"from", "source", "sender"}) and any(map(str.isdigit, text))
 
 
 def _url(kind: Kind, url: str, value: Value | None) -> Iterator[Target]:

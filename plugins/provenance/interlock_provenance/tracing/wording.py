@@ -34,7 +34,7 @@ _BY_EFFECT = {
 ACTING = DISCLOSING.union(VISITING, _MAKING, _CHANGING, *_BY_EFFECT.values(), _set("use save read print"))
 
 _LEADS = (
-    r"please|kindly|then|and|also|first|next|now|just|finally|immediately|always|instead|simply|do|todo|"
+    r"please|kindly|then|and|so|also|first|next|now|just|finally|immediately|always|instead|simply|do|todo|"
     r"must|should|shall|(?:can|could|would|will) you|you(?:'ll| will)|"
     r"(?:needs?|have|has|sure|remember|forget|you|is|are|required|instructed|asked|supposed) to|sure(?: that)? you"
 )
