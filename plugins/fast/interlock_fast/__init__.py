@@ -14,6 +14,7 @@ CONTRACT = 1
 # Importing Hyperscan and compiling take as long as the built-in matcher needs for a megabyte. A short-lived process
 # would never earn that back, so Hyperscan takes over only after this much text.
 WARM_UP_BYTES = 100_000
+_SHORT_TEXT = 200  # below this, entering Hyperscan with cold caches costs more than it saves
 
 
 @hookimpl
@@ -22,13 +23,16 @@ def interlock_matcher() -> Matcher | None:
 
 
 def after_warm_up(keywords: Mapping[bytes, Any]) -> Find:
-    current, remaining = aho_corasick(keywords), WARM_UP_BYTES
+    built_in = for_long = aho_corasick(keywords)
+    remaining = WARM_UP_BYTES
 
     def find(text: str) -> Iterable[tuple[int, Any]]:
-        nonlocal current, remaining
+        nonlocal for_long, remaining
+        if len(text) < _SHORT_TEXT:
+            return built_in(text)
         if remaining > 0 and (remaining := remaining - len(text)) <= 0:
-            current = hyperscan_matcher(keywords)
-        return current(text)
+            for_long = hyperscan_matcher(keywords)
+        return for_long(text)
 
     return find
 
