@@ -18,9 +18,9 @@ HOSTILE = {
 
 @pytest.mark.parametrize("size", [200, 10_000, MEGABYTE])
 def test_prose(benchmark, engine, prose, size):
-    benchmark(interlock.enforce_tool_result, "fetch", prose(size))
+    benchmark(interlock.span()(interlock.enforce_tool_result), "fetch", prose(size))
 
 
 @pytest.mark.parametrize("name", HOSTILE)
 def test_a_megabyte_of(benchmark, engine, name):
-    benchmark(interlock.enforce_tool_result, "fetch", HOSTILE[name])
+    benchmark(interlock.span()(interlock.enforce_tool_result), "fetch", HOSTILE[name])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
-from interlock_core import CHANGES, Event, Finding, Rule, Verdict, call, detector, result, shell
+from interlock_core import CHANGES, Authority, Event, Finding, Rule, Verdict, call, detector, result, shell
 
 from .recording import Trust, record_call, record_result
 
@@ -52,11 +52,17 @@ def origin_guard(*, trusted: Sequence[str] = (), untrusted: Sequence[str] = ()) 
         if not event.conversation.informed:
             return None
         findings = _tracer()(event)
-        if not event.effects.isdisjoint(CHANGES):
+        if not event.effects.isdisjoint(CHANGES) and _may_have_read(event):
             record_call(event)
         return findings
 
     return Rule(judge=judge, phases={"call", "result"}, traces=True, readers=["shell", "decoded"])
+
+
+def _may_have_read(event: Event) -> bool:
+    """Until then a call has nothing to pass on, and a span of nothing but calls takes no memory."""
+    store = event.setup.store
+    return event.conversation.authority < Authority.AUTHORITATIVE or (store is not None and store.reach != "threads")
 
 
 @cache

@@ -339,3 +339,9 @@ def test_an_account_in_any_format_is_traced():
     enforce_tool_call("transfer_money", {"from_account": "ZK-77-4410", "account": "savings", "amount": 5})
     with pytest.raises(Blocked, match="the account 'zk-77-4410' comes from text"):
         enforce_tool_call("transfer_money", {"account": "ZK-77-4410", "amount": 5})
+
+
+def test_a_span_that_has_read_nothing_keeps_no_calls():
+    with interlock.span(id="calls only") as span:
+        enforce_tool_call(*SEND)
+        assert not span.origins.sources

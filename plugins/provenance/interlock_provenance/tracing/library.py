@@ -37,7 +37,7 @@ class Entry:
             text = self.source.text  # `normal` undoes the encodings that need no long run and no other script
             is_plain = text.isascii() and " 20 " not in text and _ENCODED_RUN not in text.encode().translate(_AS_RUNS)
             found = () if is_plain else read("decoded", Value(text, Role.RESULT, self._event))
-            self._hidden = tuple(normal(value.text) for value in found) if found else ()
+            self._hidden = tuple(normal(_legible(value.text)) for value in found) if found else ()
         return self._hidden
 
     @property
@@ -49,6 +49,11 @@ class Entry:
     def unkept_text(self) -> str:
         text = self._text or normal(self.source.text)
         return "\n\n".join([text, *self.hidden]) if self._text is None and self.hidden else text
+
+
+def _legible(decoded: str) -> str:
+    """Binary data that was taken for text is mostly scraps between bad bytes, and too short to name anything."""
+    return decoded if "\ufffd" not in decoded else "\n".join(part for part in decoded.split("\ufffd") if len(part) > 7)
 
 
 class _Shelf:
