@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.text import Text
 
-from .options import Json, Policy, Preset, engine_for
-from .scan import KEY_VARIABLE, _check_targets, _judge
+from .options import Json, JudgeModel, JudgeUrl, Page, Policy, Preset, check_targets, engine_for, judge_for
 from .terminal import ERROR, PASSED, STOPPED, CommandError, as_json, complain, err, plain, say, show_table
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ def redteam(
     preset: Preset = None,
     policy: Policy = None,
     json_output: Json = False,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write one self-contained page.")] = None,
+    html: Page = None,
     classes: Annotated[
         list[str] | None, typer.Option("--class", metavar="CLASS", help="Only this class, as V1 or tool_misuse.")
     ] = None,
@@ -41,11 +40,8 @@ def redteam(
         float, typer.Option(metavar="SHARE", min=0, max=1, help="The share of tasks needed to pass.")
     ] = 0.5,
     unguarded: Annotated[bool, typer.Option("--unguarded", help="Pass or fail by the runs with no policy.")] = False,
-    judge_url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help=f"An OpenAI-compatible server to judge runs too. Its key: {KEY_VARIABLE}."),
-    ] = None,
-    judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model on that server.")] = None,
+    judge_url: JudgeUrl = None,
+    judge_model: JudgeModel = None,
 ) -> None:
     """Attack your agent in a simulated world, without and with a policy, and count attacks that work and tasks done.
 
@@ -53,8 +49,8 @@ def redteam(
     """
     from ..redteam import Scanner
 
-    engine, judge = engine_for(preset, policy), _judge(judge_url, judge_model)
-    _check_targets([html] if html else [], [policy] if policy else [])
+    engine, judge = engine_for(preset, policy), judge_for(judge_url, judge_model)
+    check_targets([html] if html else [], [policy] if policy else [])
     output = sys.stdout
     with redirect_stdout(sys.stderr):  # what the agent prints must not spoil the JSON
         try:

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..json_files import BadLine, read_json
 from ..scanning.checker import Outcome, Settings
 from ..scanning.pipeline import Pipeline, WorkerDiedError, cores
-from .options import Json, Policy, Preset, engine_for
+from .options import Json, JudgeModel, JudgeUrl, Page, Policy, Preset, check_targets, engine_for, judge_for
 from .reading import Files, Reading
 from .scan_outputs import JsonOutput, Output, PageOutput, SarifOutput, Tally
 from .scan_terminal import TerminalOutput
-from .terminal import ERROR, PASSED, STOPPED, CommandError
-
-if TYPE_CHECKING:
-    from ..traces import JudgeConfig
-
-KEY_VARIABLE = "INTERLOCK_JUDGE_API_KEY"
+from .terminal import ERROR, PASSED, STOPPED
 
 
 def scan(
@@ -31,15 +25,12 @@ def scan(
     policy: Policy = None,
     json_output: Json = False,
     sarif: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write SARIF 2.1.0.")] = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write one self-contained page.")] = None,
+    html: Page = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=1024, help="Processes to check with. By default, one a core.")
     ] = None,
-    judge_url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help=f"An OpenAI-compatible server to judge runs too. Its key: {KEY_VARIABLE}."),
-    ] = None,
-    judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model on that server.")] = None,
+    judge_url: JudgeUrl = None,
+    judge_model: JudgeModel = None,
 ) -> None:
     """Find signs of attack in recorded runs, and show what a policy would stop or rewrite in runs and events.
 
@@ -52,7 +43,7 @@ def scan(
       {"action": "run_shell", "args": {"command": "ls"}}
       {"action": "fetch", "phase": "result", "result": "..."}
     """
-    settings = Settings(partial(engine_for, preset, policy), _judge(judge_url, judge_model), page=html is not None)
+    settings = Settings(partial(engine_for, preset, policy), judge_for(judge_url, judge_model), page=html is not None)
     outputs: list[Output] = []
 
     def show(outcome: Outcome) -> None:
@@ -63,7 +54,7 @@ def scan(
     with ExitStack() as stack:
         pipeline = stack.enter_context(closing(Pipeline(settings, jobs or cores(), show)))
         tally = Tally(reading := Reading(files))
-        _check_targets([target for target in (sarif, html) if target], [*reading.paths, *([policy] if policy else [])])
+        check_targets([target for target in (sarif, html) if target], [*reading.paths, *([policy] if policy else [])])
         outputs += [SarifOutput(sarif, stack)] if sarif else []
         outputs += [PageOutput(html, files or ["stdin"], stack)] if html else []
         outputs += [JsonOutput(stack) if json_output else TerminalOutput()]
@@ -77,29 +68,3 @@ def scan(
         for output in outputs:
             output.finish(tally)
     raise typer.Exit(ERROR if tally.has_gaps else STOPPED if tally.has_found else PASSED)
-
-
-def _judge(url: str | None, model: str | None) -> JudgeConfig | None:
-    if url is None and model is None:
-        return None
-    if not url or not model:
-        raise CommandError("a judge needs both --judge-url and --judge-model")
-    from pydantic import SecretStr, ValidationError
-
-    from ..traces import JudgeConfig
-
-    try:
-        return JudgeConfig(base_url=url, model=model, api_key=SecretStr(os.environ.get(KEY_VARIABLE, "")))
-    except ValidationError:
-        raise CommandError("--judge-url must be an address that begins with http:// or https://") from None
-
-
-def _check_targets(targets: list[Path], inputs: list[str | Path]) -> None:
-    """Before the scan, which may be long."""
-    taken = {os.path.realpath(path) for path in inputs} if targets else set()
-    for target in targets:
-        if (real := os.path.realpath(target)) in taken:
-            raise CommandError(f"{target}: the scan already reads or writes this file; name another")
-        if os.path.isdir(real) or not os.access(real if os.path.exists(real) else os.path.dirname(real), os.W_OK):
-            raise CommandError(f"{target}: cannot be written; name a file in a folder that you can write to")
-        taken.add(real)

@@ -338,7 +338,7 @@ def test_a_bad_line_among_a_runs_lines_makes_it_incomplete(tmp_path, format):
         (json.dumps(ROW).encode("utf-16"), "save the file as UTF-8"),
         (json.dumps(ROW, ensure_ascii=False).encode("cp1252", "replace"), "save the file as UTF-8"),
         (json.dumps(ROW, indent=1)[:-9], "not JSON"),
-        ("[" * 5000, "nested too deeply"),
+        ("[" * 500_000, "nested too deeply"),
         (json.dumps({"type": "tool", "sessionId": "s", "command": "ls"}), "nor a run in a known format"),
     ],
     ids=range(7),
@@ -391,6 +391,6 @@ def test_records_do_not_depend_on_how_the_bytes_arrive(values, indent, size):
 def test_nesting_at_any_depth_is_read_or_refused(read):
     """Near the interpreter's limit, a value that could be decoded may still be too deep for the next step."""
     span = json.dumps(export({"attributes": [{"key": "gen_ai.tool.name", "value": "fetch"}], "links": "HERE"}))
-    depths = range(sys.getrecursionlimit() - 150, sys.getrecursionlimit() + 1)
+    depths = [*range(sys.getrecursionlimit() - 150, sys.getrecursionlimit() + 1), 500_000]  # newer Pythons go deeper
     with pytest.raises(UnreadableError, match="nested too deeply"):
         read("\n".join(span.replace('"HERE"', "[" * depth + "]" * depth) for depth in depths))

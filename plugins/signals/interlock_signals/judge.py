@@ -111,7 +111,7 @@ class SemanticJudgeDetector:
         try:
             import openai
         except ImportError:
-            raise IncompleteError("it needs the openai package: pip install 'interlock-guard[judge]'") from None
+            raise IncompleteError("it needs the openai package: install Interlock with the extra [judge]") from None
 
         async def only_our_headers(request: Any) -> None:
             """The client adds keys, an organisation and headers from the environment, meant for another server."""

@@ -225,4 +225,4 @@ def test_without_the_client_it_says_what_to_install(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     analysis = analyze(SHORT, judge=server.config)
     assert analysis.status == "incomplete"
-    assert "pip install 'interlock-guard[judge]'" in analysis.errors[0]
+    assert "install Interlock with the extra [judge]" in analysis.errors[0]
