@@ -242,21 +242,33 @@ class Slot:
                 return (_PATH_ROLES.get(effect, Role.READ_PATH),)
         return self.roles
 
-    def command_line(self, items: Sequence[Any] | str, holder: Mapping[Any, Any]) -> str | None:
-        """A program's arguments as one command line, led by the program that the tool or a key beside them names."""
+    def command_lines(self, items: Sequence[Any] | str, holder: Mapping[Any, Any]) -> list[str]:
+        """A program's arguments as a command line, led by the program that the tool or a key beside them names.
+
+        Where they may begin with the program themselves, every reading is given: a wrong lead would hide the command.
+        """
         assert self.profile is not None
-        is_command, program = self.roles[0] is Role.COMMAND, None
-        if self.key.lower() in words.ARGUMENT_KEYS:
-            keys = words.PROGRAM_KEYS if is_command else words.COMMAND_KEYS
-            program = next((item for key, item in holder.items() if key in keys and type(item) is str), None)
-        if self.continues_command:
-            program = " ".join(filter(None, [self.profile.program, program]))
+        key, is_command, namer = self.key.lower(), self.roles[0] is Role.COMMAND, None
+        if key in words.ARGUMENT_KEYS:
+            names = words.PROGRAM_KEYS + words.PLACE_KEYS if is_command else sorted(words.COMMAND_KEYS)
+            namer = next((name for name in names if type(holder.get(name)) is str), None)
+        named = holder[namer] if namer else ""
+        program = f"{self.profile.program or ''} {named}".strip() if self.continues_command else named
         if isinstance(items, str):
-            return f"{program} {items}" if program else None
+            return [f"{program} {items}"] if program else []
         if not (is_command or program) or not items or not all(isinstance(item, _WORD_TYPES) for item in items):
-            return None
-        line = shlex.join(os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items)
-        return f"{program} {line}" if program else line
+            return []
+        first, *rest = (os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items)
+        line = shlex.join([first, *rest])
+        if not program or (key == "argv" and program == first):
+            return [line]
+        lines = [f"{program} {line}"]
+        repeats = os.path.basename(first) == os.path.basename(named or program)
+        if repeats or key == "argv" or (is_command and namer not in words.PROGRAM_KEYS):
+            lines.append(line)
+        if key == "argv" and not repeats:  # as execv takes them, where the first is only a name to show
+            lines.append(f"{program} {shlex.join(rest)}")
+        return lines
 
     def lists_items(self, items: Sequence[Any]) -> bool:
         """Whether the items of a command line count on their own too: they may be whole commands, or no command."""

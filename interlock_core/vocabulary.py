@@ -60,7 +60,8 @@ RELOCATIONS = _set("move mv rename copy cp symlink link")
 
 COMMAND_KEYS = _set("command cmd commandline cmdline commands cmds argv run bash")
 ARGUMENT_KEYS = _set("args arguments argv params parameters flags")
-PROGRAM_KEYS = _set("command cmd program executable exe binary bin file path")
+PROGRAM_KEYS = ("command", "cmd", "program", "executable", "exe", "binary", "bin", "file")
+PLACE_KEYS = ("path",)  # of a program, or of the folder that it runs in
 CODE_KEYS = _set("code source snippet expression expr function")
 QUERY_KEYS = _set("query queries statement statements stmt q")
 PATTERN_KEYS = _set("pattern regex glob")

@@ -86,8 +86,9 @@ def _visit(
             _visit(view.content, slot, (trail, view), holder, levels, room, quiet_keys, pieces)
             if slot.roles[0] is not _COMMAND:
                 return room - size
-        if slot.continues_command and trail and trail[1] == slot.key and (line := slot.command_line(node, holder)):
-            pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
+        if slot.continues_command and trail and trail[1] == slot.key:
+            for line in slot.command_lines(node, holder):
+                pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
         for role in slot.also:
             pieces.append((node, role, trail, holder))
         if slot.fixed:
@@ -119,11 +120,11 @@ def _visit(
                 child = slot.children.get(key) or slot.child(key)
                 room = _visit(item, child, (trail, key), node, levels - 1, room, quiet_keys, pieces)
     else:
-        line = None if slot.uniform else slot.command_line(node, holder)
-        if line is not None:
+        lines = () if slot.uniform else slot.command_lines(node, holder)
+        for line in lines:
             room -= len(line)
             pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
-        for index, item in enumerate(node if line is None or slot.lists_items(node) else ()):
+        for index, item in enumerate(node if not lines or slot.lists_items(node) else ()):
             if type(item) not in SCALARS:
                 room = _visit(item, slot, (trail, index), holder, levels - 1, room, quiet_keys, pieces)
     if room < 0:

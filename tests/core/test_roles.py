@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from interlock_core import Event, Role, Tool, values
+import interlock
+from interlock_core import Event, PolicyEngine, Role, Tool, values
 
 
 def roles(event):
@@ -112,3 +113,26 @@ def test_replacing_the_action_changes_the_roles():
 def test_both_of_two_equal_json_keys_are_seen():
     event = Event("call", {"arguments": '{"command": "first", "command": "second"}'})
     assert [value.text for value in values(event, {Role.COMMAND})] == ["first", "second"]
+
+
+@pytest.mark.parametrize(
+    ("action", "args"),
+    [
+        ("process_spawn", {"path": "git", "argv": ["git", "reset", "--hard"]}),
+        ("process_spawn", {"path": "/usr/bin/git", "argv": ["harmless", "reset", "--hard"]}),
+        ("process_spawn", {"program": "git", "argv": ["reset", "--hard"]}),
+        ("process_spawn", {"path": "sh", "argv": ["sh", "-c", "git reset --hard"]}),
+        ("run_shell", {"path": ".", "args": ["git", "reset", "--hard"]}),
+        ("run_shell", {"path": ".", "command": "git", "args": ["reset", "--hard"]}),
+        ("run_shell", {"command": "git", "args": ["git", "reset", "--hard"]}),
+        ("run_process", {"args": ["git", "reset", "--hard"]}),
+        ("sandbox", {"command": ["git", "reset", "--hard"]}),
+    ],
+)
+def test_no_neighbour_of_an_argument_vector_hides_its_command(action, args):
+    assert PolicyEngine(interlock.preset("coding")).evaluate(Event(action, args)).policy_id == "git_history"
+
+
+def test_the_arguments_of_a_named_program_are_no_command_of_their_own():
+    event = Event("run_shell", {"command": "echo", "args": ["git", "reset", "--hard"]})
+    assert not PolicyEngine(interlock.preset("coding")).evaluate(event).stops
