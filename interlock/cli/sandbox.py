@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -67,7 +68,7 @@ def sandbox(
             **{name: limit or None for name, limit in limits.items() if limit is not None},
         )
         confining = Sandbox(profile, backend=backend, engine=engine)
-        result = confining.run(command, capture_output=check_output, input=sys.stdin or b"")
+        result = confining.run(command, capture_output=check_output, input=sys.stdin, errors="surrogateescape")
     except ValueError as error:
         raise CommandError(str(error)) from None
     except Blocked as blocked:
@@ -86,8 +87,10 @@ def sandbox(
         if error.filename is None:
             raise
         status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _REFUSED
-        _stop(status, f"{error.filename}: {error.strerror}; a program outside the system's folders needs --read")
+        _stop(status, f"{error.filename}: {error.strerror}{_hint(error)}")
     _print(result.stdout, result.stderr)
+    if profile.cpu_seconds and result.returncode == 128 + signal.SIGXCPU:
+        _stop(_OVER_LIMIT, f"the command used {profile.cpu_seconds:g} seconds of CPU; --cpu-seconds allows more")
     raise typer.Exit(result.returncode)
 
 
@@ -98,9 +101,19 @@ def _variable(text: str) -> tuple[str, str]:
     return name, value if equals else os.environ[name]
 
 
-def _print(stdout: object, stderr: object) -> None:
-    print(stdout or "", end="", flush=True)
-    print(stderr or "", end="", file=sys.stderr, flush=True)
+def _hint(error: OSError) -> str:
+    if not str(error.strerror).endswith("in the sandbox"):
+        return ""
+    if os.path.isfile(error.filename) and not os.access(error.filename, os.X_OK):
+        return "; it is not executable"
+    return "; a program outside the system's folders needs --read"
+
+
+def _print(*outputs: object) -> None:
+    from ..sandbox.streams import Display
+
+    for descriptor, text in enumerate(outputs, 1):
+        Display(descriptor).show(str(text or "").encode(errors="surrogateescape"))
 
 
 def _stop(status: int, message: str) -> NoReturn:

@@ -61,7 +61,7 @@ class Bubblewrap(Confined):
                 os.write(release, b"\n")
 
     def _options(self, view: View) -> list[str]:
-        profile, environment = self.profile, self._environment("/tmp")
+        profile, environment = self.profile, self._environment(view, "/tmp")
         if profile.allowed_hosts:
             environment |= dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{_PROXY_PORT}")
         return [

@@ -20,6 +20,7 @@ from .errors import IsolationUnavailable, OutputLimitExceeded
 from .own_files import OwnFiles
 from .profile import MEGABYTE, SandboxProfile
 from .syscalls import memfd_create
+from .view import View
 
 STDOUT, STDERR = 1, 2
 SCRIPTS = os.path.join(os.path.dirname(__file__), "scripts")
@@ -116,9 +117,15 @@ class Confined(ABC):
         self._cleanup.enter_context(self._process)
         self._cleanup.callback(self._kill)
 
-    def _environment(self, scratch: str) -> dict[str, str]:
-        path = f"{os.path.dirname(sys.executable)}:{SYSTEM_PATH}"
-        return {"PATH": path, "HOME": scratch, "TMPDIR": scratch, "LANG": "C.UTF-8", **self.profile.env}
+    def _environment(self, view: View, scratch: str) -> dict[str, str]:
+        """Granted folders on our own PATH come first, so that a project's activated environment is the one used."""
+        granted = [
+            each for each in os.get_exec_path() if view.granted and each.startswith("/") and view.is_granted(each)
+        ]
+        path = ":".join([*granted, os.path.dirname(sys.executable), SYSTEM_PATH])
+        environment = {"PATH": path, "HOME": scratch, "TMPDIR": scratch, "LANG": "C.UTF-8", **self.profile.env}
+        view.check_program(self.argv[0], environment["PATH"])
+        return environment
 
     def _limits(self) -> list[tuple[int, tuple[int, int]]]:
         cpu, memory = self.profile.cpu_seconds, self.profile.memory_mb
@@ -131,8 +138,9 @@ class Confined(ABC):
         for kind, amount in wanted.items():
             if amount is not None:
                 inherited = resource.getrlimit(kind)[1]
-                limit = min(ceil(amount), sys.maxsize if inherited == resource.RLIM_INFINITY else inherited)
-                limits.append((kind, (limit, limit)))
+                most = sys.maxsize if inherited == resource.RLIM_INFINITY else inherited
+                grace = kind == resource.RLIMIT_CPU  # SIGXCPU says what happened, and SIGKILL follows a second later
+                limits.append((kind, (min(ceil(amount), most), min(ceil(amount) + grace, most))))
         return limits
 
 

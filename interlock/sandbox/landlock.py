@@ -24,10 +24,13 @@ class Landlock(Confined):
         view = View(self.profile, own)
         self._refuse_what_needs_namespaces(view)
         scratch = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="interlock-sandbox-"))
+        environment = self._environment(view, scratch)
+        if not view.access("/etc/gitconfig"):  # Git passes over one that is missing, but not one that is closed to it
+            environment.setdefault("GIT_CONFIG_NOSYSTEM", "1")
         plan = {
             "parent": os.getpid(),
             "argv": [*map(os.fsencode, self.argv)],
-            "env": {os.fsencode(name): os.fsencode(value) for name, value in self._environment(scratch).items()},
+            "env": {os.fsencode(name): os.fsencode(value) for name, value in environment.items()},
             "workdir": os.fsencode(view.workdir or scratch),
             "limits": self._limits(),
             "seccomp": seccomp.compiled(namespaces=False, internet=self.profile.open_network),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
 
+from ..suggestions import suggestion
 from .hosts import Hosts
 
 PathName = str | os.PathLike[str]
@@ -17,7 +18,7 @@ MEGABYTE = 1024 * 1024
 _ENTRIES = {
     "egress_allowlist": ("allowed_hosts",),
     "sandbox_fs": ("read_paths", "write_paths"),
-    "sandbox_limits": ("cpu_seconds", "memory_mb"),
+    "sandbox_limits": ("cpu_seconds", "memory_mb", "output_mb", "timeout"),
 }
 
 
@@ -81,9 +82,14 @@ def compile_profile(
 ) -> SandboxProfile:
     """The profile that a dictionary of settings describes. Entries about other things are passed over."""
     settings: dict[str, Any] = {}
-    for entry, names in _ENTRIES.items():
-        given = (resolved or {}).get(entry) or {}
-        settings |= {name: given[name] for name in names if given.get(name) is not None}
+    for entry, given in (resolved or {}).items():
+        if (names := _ENTRIES.get(entry)) is None:
+            if str(entry).startswith("sandbox"):
+                raise ValueError(f"{entry} is not known{suggestion(entry, _ENTRIES)}")
+        elif given:
+            if not isinstance(given, Mapping) or given.keys() - names:
+                raise ValueError(f"{entry} must be a dictionary with only {', '.join(names)}, not {given!r:.100}")
+            settings |= {name: item for name, item in given.items() if item is not None}
     return SandboxProfile(**settings, env=base_env or {}, workdir=workdir)
 
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from interlock_core import Tool
 
@@ -19,14 +19,14 @@ from ..process import Engine
 from .errors import IsolationUnavailable, OutputLimitExceeded
 from .own_files import OwnFiles, own_files
 from .profile import PathName, SandboxProfile, check_limit
+from .streams import Display, Input, source_of
 
 if TYPE_CHECKING:
     from .confined import Confined
 
-Input = str | bytes | IO[Any]
-
 _BACKENDS = ("bubblewrap", "landlock")
 _PROTECTIONS = ("env", "fs-ro", "fs-rw", "net", "pid", "rlimit")
+_MOST_WORDS, _LONGEST_WORD = 8000, 128 * 1024  # bubblewrap takes 9000 with its own; the other is the kernel's
 _INSTALL = (
     "Install bubblewrap 0.7 or later (apt install bubblewrap, dnf install bubblewrap) and allow it user namespaces"
 )
@@ -73,29 +73,36 @@ class Sandbox:
         waived = {"net": self.profile.open_network, "rlimit": unlimited}
         self.enforced = frozenset(name for name in self._backend.protections if not waived.get(name))
         if missing := sorted(required - self.enforced):
-            remedy = "The profile waives it" if waived.get(missing[0]) else _INSTALL
+            remedy = "The profile waives it" if waived.get(missing[0]) else "Use bubblewrap" if backend else _INSTALL
             raise IsolationUnavailable(
                 f"{missing[0]} is required, and not enforced. {remedy}", self.backend_name, missing
             )
 
     def run(
-        self, argv: Sequence[PathName], *, capture_output: bool = True, timeout: float | None = None, input: Input = b""
+        self,
+        argv: Sequence[PathName],
+        *,
+        capture_output: bool = True,
+        timeout: float | None = None,
+        input: Input = b"",
+        errors: str = "replace",
     ) -> SandboxResult:
         """Captured output is checked as a tool's result. Otherwise it goes to this process's own, as it comes."""
         passage, line = self._admit(argv, timeout)
         captured = {1: bytearray(), 2: bytearray()}
+        displays = {} if capture_output else {stream: Display(stream) for stream in captured}
         stopped: subprocess.TimeoutExpired | OutputLimitExceeded | None = None
         with self._start(line) as confined:
             try:
-                for stream, chunk in confined.output(_source(input), timeout or self.profile.timeout):
+                for stream, chunk in confined.output(source_of(input), timeout or self.profile.timeout):
                     if capture_output:
                         captured[stream] += chunk
                     else:
-                        _show(stream, chunk)
+                        displays[stream].show(chunk)
             except (subprocess.TimeoutExpired, OutputLimitExceeded) as error:
                 stopped = error
         stdout, stderr = (
-            passage.deliver(data.decode(errors="replace")) if capture_output else None for data in captured.values()
+            passage.deliver(data.decode(errors=errors)) if capture_output else None for data in captured.values()
         )
         if stopped:
             stopped.stdout, stopped.stderr = stdout, stderr
@@ -105,7 +112,7 @@ class Sandbox:
     def stream(self, argv: Sequence[PathName], *, timeout: float | None = None, input: Input = b"") -> Iterator[str]:
         """The checked text of both outputs, as it comes. It ends with CalledProcessError if the command fails."""
         passage, line = self._admit(argv, timeout)
-        return passage.deliver(self._text(line, _source(input), timeout or self.profile.timeout))
+        return passage.deliver(self._text(line, source_of(input), timeout or self.profile.timeout))
 
     def _text(self, line: list[str], source: bytes | int, timeout: float | None) -> Iterator[str]:
         decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in (1, 2)}
@@ -180,20 +187,6 @@ def _command_line(argv: Sequence[PathName]) -> list[str]:
     line = [os.fsdecode(word) for word in argv]
     if not line or not line[0] or any("\0" in word for word in line):
         raise ValueError("argv must begin with a program, and hold no NUL character")
+    if len(line) > _MOST_WORDS or max(len(os.fsencode(word)) for word in line) >= _LONGEST_WORD:
+        raise ValueError(f"argv may have {_MOST_WORDS} words, each under {_LONGEST_WORD} bytes; pass the rest as input")
     return line
-
-
-def _source(given: Input) -> bytes | int:
-    if isinstance(given, str):
-        return given.encode()
-    return given if isinstance(given, bytes) else given.fileno()
-
-
-def _show(stream: int, chunk: bytes) -> None:
-    from select import POLLOUT
-
-    from .confined import ready
-
-    while chunk:
-        ready([(stream, POLLOUT)])  # whoever started this process may have left it non-blocking
-        chunk = chunk[os.write(stream, chunk) :]

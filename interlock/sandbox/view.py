@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import re
 import sys
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Literal
 
@@ -31,6 +34,7 @@ class View:
         self.grants: dict[str, Access] = dict.fromkeys(private, "private")
         self.links: dict[str, str] = {}
         self._grant(profile)
+        self.granted = {path for path, access in self.grants.items() if access != "private"}  # by the profile
         self.workdir = self._workdir(profile)
         system, links = _system(sys.prefix, sys.base_prefix, sys.executable)
         self.links |= links
@@ -56,6 +60,22 @@ class View:
         """What the nearest grant allows."""
         access = self.grants.get(within(path, self.grants) or "")
         return None if access == "private" else access
+
+    def is_granted(self, path: str) -> bool:
+        return within(os.path.realpath(path), self.granted) is not None
+
+    def check_program(self, program: str, search_path: str) -> None:
+        """Name what a granted program needs and lacks. Otherwise the search would go on to another of that name."""
+        folders = [""] if "/" in program else search_path.split(":")
+        places = (os.path.join(self.workdir or "/", folder, program) for folder in folders)
+        if not (self.granted and (file := next(filter(os.path.isfile, places), None))):
+            return
+        if self.is_granted(os.path.dirname(file)):
+            real = os.path.realpath(file)
+            for needed in real, *(_interpreter(real) if self.access(real) else ()):
+                if not self.access(needed):
+                    top = os.path.dirname(needed).removesuffix("/bin")
+                    raise FileNotFoundError(errno.ENOENT, f"It needs {needed}; grant {top} for reading", program)
 
     def _grant(self, profile: SandboxProfile) -> None:
         given: dict[str, Access] = {os.fspath(path): "read" for path in profile.read_paths}
@@ -96,6 +116,13 @@ class View:
                         "grant a narrower folder for writing"
                     )
         return found
+
+
+def _interpreter(script: str) -> list[str]:
+    with suppress(OSError), open(script, "rb") as file:
+        if named := re.match(rb"#! ?(/[^\s\0]+)", file.read(256)):
+            return [real] if os.path.exists(real := os.path.realpath(os.fsdecode(named[1]))) else []
+    return []
 
 
 def named_after(files: Iterable[str]) -> Iterator[str]:

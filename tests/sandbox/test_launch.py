@@ -61,7 +61,7 @@ def test_output_is_checked_as_a_result(bubblewrap, word_rule, ending):
 
 def test_a_required_protection(bubblewrap, landlock):
     assert Sandbox(require=["pid", "net"]).enforced == {"env", "fs-ro", "fs-rw", "net", "pid", "rlimit"}
-    with pytest.raises(IsolationUnavailable, match="Install bubblewrap") as refused:
+    with pytest.raises(IsolationUnavailable, match="Use bubblewrap") as refused:
         Sandbox(backend=landlock, require=["pid", "net"])
     assert (refused.value.backend, refused.value.missing) == (landlock, {"pid"})
     with pytest.raises(IsolationUnavailable, match="The profile waives it"):
@@ -146,3 +146,23 @@ def test_making_profiles():
     assert compile_profile(settings, workdir="/a", base_env={"A": "b"}).with_paths(["/b"], ["/c"]) == SandboxProfile(
         ["/a", "/b"], ["/c"], allowed_hosts=["example.test"], env={"A": "b"}, cpu_seconds=5, workdir="/a"
     )
+
+
+def test_the_detectors_judge_a_command_inside_a_shell(backend):
+    interlock.install(preset="coding")
+    with pytest.raises(Blocked, match="env_secret_read"):
+        Sandbox(backend=backend).run(["sh", "-c", "env"])
+
+
+@pytest.mark.parametrize(
+    "settings", [{"sandbox_limits": {"memory": 1}}, {"sandbox_limit": {}}, {"egress_allowlist": ["a.example"]}]
+)
+def test_no_setting_is_dropped_in_silence(settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        compile_profile(settings)
+
+
+@pytest.mark.parametrize("words", [["a"] * 10_000, ["a" * 200_000]])
+def test_too_long_a_command_is_refused(backend, words):
+    with pytest.raises(ValueError, match="argv may have"):
+        Sandbox(backend=backend).run(["echo", *words])

@@ -1,3 +1,5 @@
+import gzip
+import io
 import os
 import signal
 import subprocess
@@ -38,7 +40,7 @@ def test_a_program_that_cannot_start(backend, tmp_path):
 def test_the_environment_is_clean(sh, monkeypatch):
     monkeypatch.setenv("OUTSIDE", "left-outside")
     shown = sh("env", env={"GIVEN": "a=b"}).stdout.splitlines()
-    assert {line.partition("=")[0] for line in shown} - {"PWD", "SHLVL", "_"} == set(
+    assert {line.partition("=")[0] for line in shown} - {"PWD", "SHLVL", "_", "GIT_CONFIG_NOSYSTEM"} == set(
         "PATH HOME TMPDIR LANG GIVEN".split()
     )
     assert "GIVEN=a=b" in shown
@@ -118,7 +120,8 @@ def test_a_stream_ends_with_the_commands_failure(backend):
 
 
 def test_the_cpu_limit(sh):
-    assert sh("ulimit -t unlimited; while :; do :; done", cpu_seconds=1, timeout=20).returncode == 128 + signal.SIGKILL
+    stubborn = "ulimit -t unlimited; trap '' XCPU; while :; do :; done"
+    assert sh(stubborn, cpu_seconds=1, timeout=20).returncode == 128 + signal.SIGKILL
 
 
 def test_the_memory_limit(python):
@@ -149,3 +152,34 @@ def test_threads_share_a_sandbox_and_leave_nothing_open(backend):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda word: sandbox.run(["cat"], input=word).stdout, words)) == words
     assert len(os.listdir("/proc/self/fd")) <= before
+
+
+def test_input_is_what_a_reader_of_the_file_would_get_next(backend, tmp_path):
+    (tmp_path / "plain").write_text("one\ntwo\n")
+    (tmp_path / "packed").write_bytes(gzip.compress(b"one\ntwo\n"))
+    with open(tmp_path / "plain") as plain, gzip.open(tmp_path / "packed", "rt") as packed:
+        for file in plain, packed, io.BytesIO(b"one\ntwo\n"):
+            file.readline()
+            assert Sandbox(backend=backend).run(["cat"], input=file).stdout == "two\n"
+
+
+def test_a_granted_environment_on_our_path_is_the_one_used(backend, tmp_path, monkeypatch):
+    project, other = tmp_path / "project/bin", tmp_path / "other/bin"
+    for folder in project, other:
+        folder.mkdir(parents=True)
+        (folder / "python").write_text(f"#!/bin/sh\necho {folder.parent.name}")
+        (folder / "python").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{other}:{project}:{os.environ['PATH']}")
+    sandbox = Sandbox(SandboxProfile(read_paths=[project.parent]), backend=backend)
+    assert sandbox.run(["python"]).stdout == "project\n"
+
+    (project / "python").rename(project / "pytest")
+    (project / "pytest").write_text(f"#!{project}/python")
+    (project / "python").symlink_to(other / "python")
+    for program in "python", "pytest":
+        with pytest.raises(FileNotFoundError, match=f"grant {other.parent} for reading"):
+            sandbox.run([program])
+
+
+def test_git_starts(sh):
+    assert sh("git config --list").ok
