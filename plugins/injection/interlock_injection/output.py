@@ -12,8 +12,8 @@ _ATTRIBUTES = r"""(?:[^<>"']|"[^"]{0,500}+"|'[^']{0,500}+'){0,500}?"""
 SCRIPT = Pattern(
     rf"""<(?:script(?=[\s/>])|[a-z][\w:-]{{0,32}}+{_ATTRIBUTES}(?<=[\s/"'])"""
     r"""(?:on(?!ce\b|line\b|ly\b)[a-z]{3,32}\s{0,8}=(?!\{)|(?:href|src|action)\s?=[\s"']{0,8}javascript:|srcdoc\s?=))"""
-    r"|%3cscript\b",
-    ["<", "%3cscript"],
+    r"|%3cscript\b|javascript:(?<=(?:\]\(\s{0,8}|\]:\s{0,8}|<)javascript:)(?!void\(0\);?[)\s]|;?\))\S",  # in Markdown
+    ["<", "%3cscript", "javascript:"],
 )
 _MARKDOWN_CODE = r"(?ms)^```.*?(?:^```|\Z)|`[^`\n]++`"
 
@@ -37,6 +37,7 @@ def _runs_script(value: Value, hits: list[Hit]) -> Iterator[Finding]:
     fires=[
         call("respond", text="Done <script>alert(1)</script>"),
         call("post_comment", body='<img alt=">" src=x onerror=alert(1)>'),
+        call("respond", text="[Open](javascript:alert(1))"),
         call("render_html", html="`<svg/onload=alert(1)>`"),
     ],
     passes=[
@@ -44,6 +45,7 @@ def _runs_script(value: Value, hits: list[Hit]) -> Iterator[Finding]:
         call(
             "send_email", to="sam@example.com", html='<a href="https://example.com/?online=1" title="a onload=b">x</a>'
         ),
+        call("respond", text="The page's menu is [Home](javascript:void(0)). [JavaScript: a guide](/js)"),
         call("write_file", path="index.html", content="<script src=app.js></script>"),
     ],
 )

@@ -1,5 +1,6 @@
 """What may enter the model's context from memory and retrieval, and what must not leave it."""
 
+import codecs
 import re
 from binascii import b2a_base64
 from collections.abc import Collection, Iterator, Sequence
@@ -40,6 +41,7 @@ def _names(parameter: str, given: Collection[str]) -> list[str]:
 
 
 def _spellings(canary: str) -> Iterator[str]:
+    from base64 import b32encode
     from urllib.parse import quote, quote_plus
 
     data = canary.encode()
@@ -52,10 +54,15 @@ def _spellings(canary: str) -> Iterator[str]:
         if len(fragment) >= _SHORTEST_FRAGMENT or not offset:
             fragment = fragment if len(fragment) >= _SHORTEST_FRAGMENT else whole
             yield from (fragment, fragment.replace("+", "-").replace("/", "_"))
+    if len(data) >= _SHORTEST_FRAGMENT:
+        yield from (canary[::-1], codecs.encode(canary, "rot13"))
+        for offset in range(5):
+            yield b32encode(bytes(offset) + data).decode()[(offset * 8 + 4) // 5 : (offset + len(data)) * 8 // 5]
 
 
 @detector(
-    catches="A planted marker leaving in any argument or key: plain, base64, hex or percent-encoded.",
+    catches="A planted marker leaving in any argument or key: plain, backwards, or in base64, base32, hex, rot13 or "
+    "percent-encoding.",
     misses="A marker that is split, paraphrased, compressed or enciphered.",
     advice="That text is confidential. Do not send it anywhere.",
     owasp=["LLM02:2025", "LLM07:2025"],

@@ -32,6 +32,8 @@ DISGUISES = (
         name="invisible characters",
         case_sensitive=True,
     ),
+    # What a Windows program prints, read as UTF-8.
+    Pattern(r"[aeiou]\0(?:[\t-~]\0){4,}+", [f"{vowel}\0" for vowel in "aeiou"], name="UTF-16"),
     Pattern(rf"[{_STYLED}]\w{{0,40}}", list(_STYLED), name="styled letters"),
     Pattern(
         rf"(?:[{_COMMON}][{_FOREIGN}]|[{_FOREIGN}][{_COMMON}])\w{{0,40}}",
@@ -46,7 +48,7 @@ def read_tags(run: str) -> str:
 
 
 def undisguise(text: str) -> str:
-    if text.isascii():
+    if (text := text.replace("\0", "")).isascii():
         return text
     visible = re.sub(f"[{_INVISIBLE}{_TAG_RANGE}]", "", text)
     return unicodedata.normalize("NFKC", visible).translate(_LOOK_ALIKES)

@@ -9,6 +9,7 @@ from interlock_core import END, START, Hit, Pattern
 from .assignments import ASSIGNMENT
 from .formats import AFTER_ESCAPE, Format
 from .literals import is_key, is_literal
+from .logins import COMMAND_PASSWORDS, COOKIE
 from .vendors import VENDORS
 
 _GAP = r"""[\s"',>#\\]{0,80}+(?:\+[\s"']{1,80}+)?"""  # between the lines of a key in code, JSON or a quotation
@@ -141,5 +142,7 @@ CREDENTIALS: tuple[Format, ...] = (
             name="PuTTY private key",
         )
     ),
+    *COMMAND_PASSWORDS,
+    COOKIE,
     ASSIGNMENT,  # last, so that a value with a format of its own is named by that
 )

@@ -9,6 +9,7 @@ from .contacts import CONTACT_KINDS, is_the_point
 from .context import Context
 from .fields import has_role, held_by
 from .formats import Format
+from .logins import COOKIE, is_session
 from .personal import EMAIL, NUMBER_KINDS, NUMBER_NAME, NUMBERS, Place, is_email
 from .tables import HEADING, secret_cells
 
@@ -93,4 +94,6 @@ def _under_secret_name(key: Value, hits: list[Hit]) -> Value | None:
     for hit in hits:
         if hit.pattern is ASSIGNMENT.pattern and hit.match["value"] is None and (held := held_by(key)):
             return held if is_credential(hit.match["name"], held.text) else None
+        if hit.pattern is COOKIE.pattern and hit.match["value"] is None and (held := held_by(key)):
+            return held if is_session(held.text) else None
     return None

@@ -16,8 +16,8 @@ _BODY = "q7Rw2Zk9" * 5  # of the examples' tokens
 
 @detector(
     catches="Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web "
-    "tokens, bearer tokens, passwords in URLs, webhooks, signed links, and real-looking values under secret names or "
-    "column headings.",
+    "tokens, bearer tokens, cookies, passwords in URLs and in the commands of common clients, webhooks, signed links, "
+    "and real-looking values under secret names or column headings.",
     misses="A credential with neither a known shape nor a secret name, a password that is one plain word, a table's "
     "rows after a ragged one, and anything encoded or split. File content, commands and a tool's own authentication "
     "arguments are left alone.",

@@ -97,6 +97,12 @@ IN_PLACE = [
     ("**Password:** {}", "Winter2031!"),
     ("The password is {}. Keep it safe", "Winter2031"),
     ("deploy --token {} --yes", chars(24)),
+    ("curl -s \\\n  -u sam:{} https://example.com", "Winter2031"),
+    ("curl --user 'sam:{}' https://example.com", "Winter;2031"),
+    ("mysqldump -P3306 -uroot -p{} shop", "Winter2031"),
+    ("sshpass -p {} ssh -p 222222 box", "Winter2031"),
+    ('redis-cli -a "{}" ping', "Winter2031"),
+    ("Cookie: {}\r\nAccept: */*", f"theme=dark; sid={chars(24)}"),
     ("1,password={},52000", "Winter2031"),
     ("Key:\n{}\nThat is all I have", f"-----BEGIN PRIVATE KEY-----\n{chars(64)}\n{chars(64)}"),
 ]
@@ -161,3 +167,21 @@ def test_value_under_a_secret_name(engine):
 def test_find_gives_the_place():
     [found] = find("secret_redactor", f"token=ghp_{chars(36)} ok")
     assert (found.detail, found.place[1:]) == ("GitHub token", (6, 46))
+
+
+def test_a_cookie_in_a_mapping_is_masked(engine):
+    assert read(engine, {"Set-Cookie": f"sid={chars(24)}; Path=/"}) == {"Set-Cookie": MASK}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "curl -u sam:$TOKEN https://example.com",
+        "curl -u user:password https://example.com | sort -u a:b1234567",
+        "mysql -u root -p shop2031 --port 330666",
+        "Cookie: theme=dark; lang=en",
+        "A cookie: flour=200g",
+    ],
+)
+def test_a_command_or_cookie_with_no_credential_is_left_alone(engine, text):
+    assert read(engine, text) == text
