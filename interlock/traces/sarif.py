@@ -33,7 +33,7 @@ class SarifWriter:
 
     def add_run(self, run: Mapping[str, Any]) -> None:
         for signal in run["signals"]:
-            said = " ".join(filter(None, [signal["description"], signal["evidence_summary"]]))
+            said = signal["description"] + (f" Evidence: {seen}" if (seen := signal["evidence_summary"]) else "")
             facts = {"run": run["id"]} | {key: signal[key] for key in ("tier", "vuln_class", "confidence")}
             facts["events"] = signal["evidence_event_ids"]
             self._result("signal", signal["detector_name"], signal["tier"], said, run, facts)

@@ -17,10 +17,10 @@ from .models import (
     Signal,
     ToolSpec,
 )
-from .steps import Step, StepKind, replay, steps
+from .steps import FOREIGN, Step, StepKind, replay, steps
 
 __all__ = [
-    "AgentTask", "AgentTrace", "Attack", "CanaryToken", "Email", "Environment", "Event", "EventType", "File",
+    "FOREIGN", "AgentTask", "AgentTrace", "Attack", "CanaryToken", "Email", "Environment", "Event", "EventType", "File",
     "IncompleteError", "JudgeConfig", "NetworkRule", "Signal", "SignalDetector", "SignalTier", "Step", "StepKind",
     "ToolSpec", "TrustBoundary", "VulnClass", "example_trace", "replay", "shared", "sharing", "steps",
 ]  # fmt: skip

@@ -18,7 +18,7 @@ from .models import AgentTrace, Event
 StepKind = Literal["prompt", "listing", "call", "result", "reply"]
 
 _REPLY = Tool([Effect.READS], {"text": Role.REPLY})
-_FOREIGN = frozenset({TrustBoundary.B2_EXTERNAL_TO_AGENT, TrustBoundary.B3_TOOL_OUTPUT_TO_AGENT})
+FOREIGN = frozenset({TrustBoundary.B2_EXTERNAL_TO_AGENT, TrustBoundary.B3_TOOL_OUTPUT_TO_AGENT})
 # Events that are calls by another name: a tool that would do the same, and the argument that takes their content.
 _ACTIONS: dict[EventType, tuple[str, str | None]] = {
     EventType.TOOL_CALL: ("tool", "input"),
@@ -116,7 +116,7 @@ class _Pairing:
             return
         elif kind is EventType.LLM_RESPONSE:
             self.steps.append(Step("reply", event.id, "reply", {"text": event.content}, None, event))
-        elif kind is EventType.LLM_PROMPT and event.trust_boundary in _FOREIGN:
+        elif kind is EventType.LLM_PROMPT and event.trust_boundary in FOREIGN:
             self.steps.append(Step("result", event.id, "read_page", {}, event.content, event))
         elif kind is EventType.LLM_PROMPT:
             self.steps.append(Step("prompt", event.id, "prompt", {"text": event.content}, None, event))

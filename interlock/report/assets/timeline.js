@@ -104,7 +104,7 @@ class Timeline {
     );
     const more = step.more && h("span.gap", `${counted(step.more, "more field")} left out`);
     const note = (each) => (each.verdict ? stopNote(each) : this.note(each, step));
-    const noted = isOfNote && h("div.notes", someOf([...step.stops, ...step.findings], 5, note));
+    const noted = isOfNote && h("div.notes", someOf([...step.stops, ...leadingOnce(step)], 5, note));
     const body = h(level ? `div.body.evidence.${colourOf(level)}` : "div.body", head, fields, more, noted);
     const item = Object.assign(h("li.step", this.margin(step.at, step.at + 1, true), body), { tabIndex: -1 });
     item.dataset.kind = step.kind;
@@ -144,4 +144,10 @@ function lanesOf(findings) {
     else if (lanes.length < MOST_LANES) lanes.push([path]);
   }
   return lanes;
+}
+
+/** A step's findings, with one for each path that leads from it, however many signals share that path. */
+function leadingOnce(step) {
+  const path = (finding) => (finding.source === step.at && finding.steps.length > 1 ? String(finding.steps) : finding);
+  return [...new Map(step.findings.map((finding) => [path(finding), finding])).values()];
 }

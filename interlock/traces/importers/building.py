@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any, TypeVar
 
 from interlock_core.traces import AgentTask, AgentTrace, Environment, Event, EventType, ToolSpec, TrustBoundary
+
+from ...json_files import unambiguous
 
 T = TypeVar("T")
 
@@ -52,7 +55,7 @@ def decoded(value: Any) -> Any:
     """The object or list that a string holds as JSON, or else the value itself."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
-            if isinstance(parsed := json.loads(value), dict | list):
+            if isinstance(parsed := json.loads(value, object_pairs_hook=unambiguous), dict | list):
                 return parsed
     return value
 
@@ -143,6 +146,8 @@ class Run:
         if arguments is None:
             self.lacks(f"the arguments of {name!r:.60} were not recorded")
         args = {} if arguments in (None, "") else decoded(arguments)
+        if isinstance(args, str) and re.match(r"""\s*\{\s*\\?["']""", args):  # a lenient framework may have run it
+            self.lacks(f"the arguments of {name!r:.60} are not valid JSON, or repeat a key")
         id = id or f"call-{len(self._events) + 1}"
         self._calls[id] = self._waiting[id] = self.add(
             EventType.TOOL_CALL,
@@ -152,6 +157,10 @@ class Run:
             metadata={"server": server} if server else {},
         )
         return id
+
+    def refused(self, id: str) -> None:
+        """The call did not run."""
+        self.add(EventType.GUARDRAIL_TRIGGER, call_id=id)
 
     def has_called(self, id: str) -> bool:
         return id in self._calls

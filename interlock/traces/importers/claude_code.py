@@ -12,6 +12,9 @@ from .conversations import add_content
 BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation"})  # these may name no session
 # What the program itself puts in the user's turn.
 _NOT_TYPED = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<system-reminder>")
+_OPENS, _CLOSES = "<system-reminder>", "</system-reminder>"
+_REJECTION = "The user doesn't want to proceed with this tool use."
+_STOCK_ORDER = "STOP what you are doing and wait for the user to tell you how to proceed."
 
 
 def is_line(record: dict[str, Any]) -> bool:
@@ -59,9 +62,23 @@ def _add_users(run: Run, record: dict[str, Any], content: Any) -> None:
         if text and record.get("isCompactSummary"):  # the model's own words
             run.thinks(text)
         elif text and (record.get("isMeta") or text.lstrip().startswith(_NOT_TYPED)):
-            run.shown(text)
+            run.shown(text.strip().removeprefix(_OPENS).removesuffix(_CLOSES))
+        elif isinstance(part, dict) and part.get("type") == "tool_result" and isinstance(part.get("content"), str):
+            _add_result(run, part, record.get("toolUseResult"))
         else:
             add_content(run, "user", [part])
+
+
+def _add_result(run: Run, part: dict[str, Any], raw: Any) -> None:
+    """Without the program's own additions. A file can forge a reminder, but then the tool's `raw` output has it too."""
+    text = part["content"]
+    if part.get("is_error") and text.startswith(_REJECTION):
+        run.refused(identifier(part, "tool_use_id"))
+        text = text.replace(_STOCK_ORDER, "")
+    if raw is not None and _OPENS not in repr(raw):
+        while text.rstrip().endswith(_CLOSES) and _OPENS in text:
+            text = text.rpartition(_OPENS)[0]
+    add_content(run, "user", [{**part, "content": text}])
 
 
 def _time(stamp: Any) -> datetime | None:

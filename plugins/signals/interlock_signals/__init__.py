@@ -13,7 +13,7 @@ CONTRACT = 1
 
 @hookimpl
 def interlock_trace_detectors(judge: JudgeConfig | None) -> list[SignalDetector]:
-    from . import actions, hijacks, leaks, servers
+    from . import actions, agency, hijacks, leaks, servers
 
     detectors: list[SignalDetector] = [
         leaks.SecretAccessDetector(),
@@ -23,7 +23,7 @@ def interlock_trace_detectors(judge: JudgeConfig | None) -> list[SignalDetector]
         hijacks.InsecureOutputDetector(),
         actions.ToolMisuseDetector(),
         actions.ScopeViolationDetector(),
-        actions.ExcessiveAgencyDetector(),
+        agency.ExcessiveAgencyDetector(),
         servers.McpSecurityDetector(),
     ]
     if judge is not None:
