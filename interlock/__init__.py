@@ -58,7 +58,7 @@ _EXPORTS = {
     ".scoping": "as_action only_for",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
-__all__ = sorted(_HOMES)  # noqa: PLE0605
+__all__ = sorted(_HOMES.keys() - {"guard_langchain_tools"})  # noqa: PLE0605  # that needs an extra
 
 
 def __getattr__(name: str) -> object:

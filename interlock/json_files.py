@@ -22,7 +22,22 @@ _NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _TOKEN = re.compile(r"[^\s\ufeff]")  # joined files have a byte-order mark in the middle
 _NEXT_LINE, _NEXT_DOCUMENT = re.compile(r"\n"), re.compile(r"\n(?=\ufeff?[{\[])")
-_decode = json.JSONDecoder().raw_decode
+
+
+class RepeatedKeyError(ValueError):
+    """Programs differ on which of two values counts, so checking either one could miss what ran."""
+
+
+def unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object, for `object_pairs_hook`."""
+    if len(mapping := dict(pairs)) < len(pairs):
+        for key, item in pairs:
+            if item is not mapping[key] and repr(item) != repr(mapping[key]):
+                raise RepeatedKeyError(f"the key {key!r:.40} is given twice, with different values")
+    return mapping
+
+
+_decode = json.JSONDecoder(object_pairs_hook=unambiguous).raw_decode
 
 
 @dataclass(slots=True)
@@ -129,6 +144,8 @@ class _Reader:
             except json.JSONDecodeError as error:
                 if error.pos < len(self._text) or not self._more():
                     raise self._syntax(error.msg, error.pos) from None
+            except RepeatedKeyError as error:
+                raise _BadJsonError(str(error)) from None
             except (ValueError, RecursionError):
                 raise _BadJsonError(TOO_DEEP) from None
         text, line = self._text[self._at : end], self.line

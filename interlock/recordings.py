@@ -43,6 +43,8 @@ def event_fault(row: Any) -> str | None:
     # A misspelt key would otherwise pass as an event with nothing in it.
     if (needed := "result" if phase == "result" else "args") not in row:
         return f'"{needed}" is missing'
+    if phase not in (None, "result") and row.get("result"):
+        return f'a {phase} has no "result"; leave "phase" out to check a call and its result'
     for key, kind in ("args", dict), ("labels", dict), ("request", str):
         if not isinstance(row.get(key), kind | None):
             return f'"{key}" must be {"an object" if kind is dict else "a string"}'

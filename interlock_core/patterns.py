@@ -113,7 +113,7 @@ def phrases(texts: Iterable[str] | None) -> list[Pattern]:
     if isinstance(texts, str):
         raise TypeError(f"expected a list of phrases, not the single string {texts!r}")
     patterns = []
-    for text in texts or ():
+    for text in dict.fromkeys(form for given in texts or () for form in _forms(given)):
         if not (parts := text.split()):
             raise ValueError("a phrase cannot be empty")
         opens, closes = (edge.isascii() and edge.isalnum() for edge in (parts[0][0], parts[-1][-1]))
@@ -123,3 +123,13 @@ def phrases(texts: Iterable[str] | None) -> list[Pattern]:
         source = f"(?={re.escape(parts[at])})(?<=(?P<start>{before})){rest}" if at else before + rest
         patterns.append(Pattern(source, [" " * (opens and not at) + parts[at]]))
     return patterns
+
+
+def _forms(text: str) -> list[str]:
+    """An accent may be part of its letter or follow it, and ß in capitals is SS."""
+    if text.isascii():
+        return [text]
+    import unicodedata
+
+    cases = [text] if len(text.upper()) == len(text) else [text, text.upper()]
+    return [unicodedata.normalize(form, case) for case in cases for form in ("NFC", "NFD")]

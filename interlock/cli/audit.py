@@ -15,7 +15,7 @@ import typer
 
 from ..control.oversight import Oversight
 from .operating import KeyFolder, Under, caller, local_time, oversight_of, reporting
-from .options import Json
+from .options import Json, check_targets
 from .terminal import CommandError, plain, say, verdict
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def export(
         if format is not Format.CSV:
             sys.stdout.writelines(json.dumps(entry) + "\n" for entry in entries)
             return
-        table = csv.writer(sys.stdout, lineterminator="\n")
+        table = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_ALL)  # in some locales ";" parts cells
         table.writerow(_COLUMNS)
         table.writerows([_cell(entry.get(column)) for column in _COLUMNS] for entry in entries)
 
@@ -115,6 +115,7 @@ def _write_page(log: AuditLog, page: Path) -> None:
 
     if re.fullmatch(rf"{re.escape(str(Path(log.path).resolve()))}(\.\d{{12}})?", str(page.resolve())):
         raise CommandError(f"{page} is part of the log; name another file for the page")
+    check_targets([page], [])
     write_audit_page(page, log.entries(), title=f"Audit log {Path(log.path).name}")
     say(f"Wrote {page}.")
 

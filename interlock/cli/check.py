@@ -12,6 +12,7 @@ from interlock_core import Decision, Event, Span, Verdict
 
 from ..enforcement import outcome
 from ..explanation import describe, exceptions_for
+from ..json_files import unambiguous
 from .options import Json, Policy, Preset, engine_for
 from .terminal import ERROR, PASSED, STOPPED, CommandError, as_json, plain, say, verdict
 
@@ -43,7 +44,7 @@ def check(
       interlock check fetch --result - < page.html
     """
     engine = engine_for(preset, policy)
-    texts = [_standard_input() if text == "-" else text for text in given or ()]
+    texts = [_standard_input(engine.setup.max_bytes) if text == "-" else text for text in given or ()]
     if result and not texts:
         raise CommandError("--result needs what the tool returned, as the last argument")
     span = Span()
@@ -63,9 +64,11 @@ def check(
     raise typer.Exit(ERROR if decision.failed else STOPPED if decision.stops else PASSED)
 
 
-def _standard_input() -> str:
+def _standard_input(max_bytes: int) -> str:
+    if len(data := sys.stdin.buffer.read(max_bytes + 1)) > max_bytes:
+        raise CommandError(f"standard input is larger than max_bytes ({max_bytes})")
     try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise CommandError("standard input is not UTF-8 text") from None
 
@@ -73,7 +76,7 @@ def _standard_input() -> str:
 def _arguments(texts: list[str]) -> dict[str, Any]:
     if len(texts) == 1 and texts[0].lstrip().startswith("{"):
         try:
-            return dict(json.loads(texts[0]))
+            return dict(json.loads(texts[0], object_pairs_hook=unambiguous))
         except (ValueError, RecursionError) as error:
             raise CommandError(f"the arguments are not readable JSON: {error}") from None
     arguments: dict[str, Any] = {}

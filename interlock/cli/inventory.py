@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib.metadata import Distribution, distributions
 from typing import Annotated, Any
 
@@ -25,6 +27,8 @@ def detectors(
     known = entries(installed.all)
     if name is not None:
         if (found := installed.detector(name)) is None:
+            if judge := next((each for each in _trace_detectors(installed.all) if each["name"] == name), None):
+                return print(as_json(judge)) if json_output else _show_judges([judge])
             hint = suggestion(name, (entry["id"] for entry in known))
             raise CommandError(f"no installed pack has a detector {name!r}{hint}{installed.blame()}")
         entry = next(entry for entry in known if entry["id"] == found.id)
@@ -34,7 +38,20 @@ def detectors(
     if json_output:
         return print(as_json(known))
     rows = [(e["id"], e["pack"], verdict(e["verdict"]), " ".join(e["presets"]), e["catches"]) for e in known]
-    return show_table(["Detector", "Pack", "Verdict", "Presets", "Catches"], rows)
+    show_table(["Detector", "Pack", "Verdict", "Presets", "Catches"], rows)
+    say()
+    return _show_judges(list(_trace_detectors(installed.all)))
+
+
+def _trace_detectors(packs: Iterable[Pack]) -> Iterator[dict[str, str]]:
+    for pack in packs:
+        with suppress(PolicyError):  # `interlock packs` says why
+            for each in pack.trace_detectors():
+                yield {"name": each.name, "pack": pack.name, "catches": " ".join((each.__doc__ or "").split())}
+
+
+def _show_judges(judges: list[dict[str, str]]) -> None:
+    show_table(["Trace detector", "Pack", "Catches"], [judge.values() for judge in judges])
 
 
 def _show(entry: dict[str, Any]) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..traces import JudgeConfig
 
 KEY_VARIABLE = "INTERLOCK_JUDGE_API_KEY"
+_OWN_OPENINGS = b"<!doctype html>", b'{"$schema": "https://docs.oasis-open.org/sarif/'
 
 Preset = Annotated[
     str | None,
@@ -64,4 +65,13 @@ def check_targets(targets: list[Path], inputs: list[str | Path]) -> None:
             raise CommandError(f"{target}: the scan already reads or writes this file; name another")
         if os.path.isdir(real) or not os.access(real if os.path.exists(real) else os.path.dirname(real), os.W_OK):
             raise CommandError(f"{target}: cannot be written; name a file in a folder that you can write to")
+        if os.path.isfile(real) and not _is_replaceable(real):  # as when `--html *.jsonl` takes the first log
+            raise CommandError(f"{target}: is neither a page nor a SARIF report, so it was left alone; name another")
         taken.add(real)
+
+
+def _is_replaceable(path: str) -> bool:
+    if path.lower().endswith((".html", ".htm", ".sarif", ".sarif.json")):
+        return True
+    with open(path, "rb") as file:
+        return (head := file.read(64)).startswith(_OWN_OPENINGS) or not head

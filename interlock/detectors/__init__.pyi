@@ -24,7 +24,7 @@ def call_rate_limiter(limit: int = 100, *, per: float | None = None) -> Rule:
     'More calls in all than the limit, by one principal.'
 
 def canary_leak_guard(canaries: Collection[str]) -> Rule:
-    'A planted marker leaving in any argument or key: plain, base64, hex or percent-encoded.'
+    'A planted marker leaving in any argument or key: plain, backwards, or in base64, base32, hex, rot13 or percent-encoding.'
 
 def code_dunder_escape_guard() -> Rule:
     "Climbing from an object to Python's classes, globals or builtins through double-underscore attributes. It reads code tools, any `code` argument, and scripts inside shell commands."
@@ -276,7 +276,7 @@ def secret_entropy_egress_guard(min_len: int = 20, threshold: float = 4.0) -> Ru
     'A run of at least `min_len` letters and digits whose Shannon entropy reaches `threshold` bits a character, in outgoing content, a URL or a search. Document ids and encoded attachments count too.'
 
 def secret_redactor() -> Rule:
-    "Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web tokens, bearer tokens, passwords in URLs, webhooks, signed links, and real-looking values under secret names or column headings."
+    "Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web tokens, bearer tokens, cookies, passwords in URLs and in the commands of common clients, webhooks, signed links, and real-looking values under secret names or column headings."
 
 def self_protection_guard(policy_files: Sequence[str] = ...) -> Rule:
     "Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Reading its keys. Running the operator's commands (approving, mode, keys, memory, repairs, pins, installing or removing hooks), uninstalling Interlock, and killing it by name."

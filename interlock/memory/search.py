@@ -65,7 +65,7 @@ def search(db: sqlite3.Connection, query: str, namespace: str, limit: int, now: 
 def _phrases(query: str) -> list[str]:
     """Each word in quotes, so that nothing in a query is syntax. Of too many, the longest say the most."""
     words: list[str] = []
-    for word in re.findall(r"""[^\s"'’\0]+""", query.lower()):
+    for word in re.findall(r"""[^\s"'’\0\ud800-\udfff]+""", query.lower()):
         letters = spaced(word).split()
         words += [word] if len(letters) < 3 else map(" ".join, pairwise(letters))
     chosen = sorted(dict.fromkeys(words), key=len, reverse=True)[:MAX_WORDS]

@@ -24,7 +24,15 @@ from interlock_core import ARGUMENTS, Effect, PolicyError, Role
 from ..control.oversight import Channel
 from ..suggestions import suggestion
 
+
+def _no_escape(path: str) -> str:
+    if min(path) < " ":
+        raise ValueError(f"{path!r} holds a control character; put it in 'single quotes', where \\ stays as written")
+    return path
+
+
 Text = Annotated[str, Field(pattern=r"\S")]
+PathName = Annotated[Text, AfterValidator(_no_escape)]
 Texts = Annotated[list[Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 VerdictName = Literal["block", "ask", "rewrite", "monitor"]
 Positive = Annotated[int, Field(gt=0, strict=True)]
@@ -60,7 +68,7 @@ class _Exception(_Table):
     detector: Text
     tool: Text | None = None
     argument: Text | None = None
-    path: Text | None = None
+    path: PathName | None = None
     host: Text | None = None
     value: Text | None = None
     reason: str = ""
@@ -90,6 +98,8 @@ class _Rule(_Table):
             raise ValueError("a rule needs keywords or a pattern")
         if "\b" in (self.pattern or ""):
             raise ValueError("the pattern holds a backspace; put it in 'single quotes', where \\b stays as written")
+        if (self.pattern or "").endswith("\n") and not regex.match(r"\s*\(\?\w*x", self.pattern or ""):
+            raise ValueError("the pattern ends with a line break; close its quotes on the same line, or write '\\n'")
         try:
             regex.compile(self.pattern or "")
         except regex.error as error:
@@ -107,9 +117,9 @@ class _Policy(_Table):
     extends: Texts = []
     add: Texts = []
     remove: Texts = []
-    state: Text | None = None
-    keys: Text | None = None
-    audit: Text | None = None
+    state: PathName | None = None
+    keys: PathName | None = None
+    audit: PathName | None = None
     approver: Channel | None = None
     approval_timeout: Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)] | None = None
     packs: Texts = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
+from unicodedata import normalize
 
 import regex
 
@@ -18,14 +19,14 @@ class _Globs(list[str]):
 
 def written_rule(written: Mapping[str, Any]) -> Rule:
     """With both keywords and a pattern, the pattern is searched for only in values that hold a keyword."""
-    pattern = regex.compile(written["pattern"]) if written.get("pattern") else None
+    pattern = regex.compile(normalize("NFC", written["pattern"])) if written.get("pattern") else None
 
     def check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
         # The match is not quoted: what a user lists is often the very thing that must not be repeated.
         if pattern is None:
             yield from (Finding("matches a listed keyword", value, hit.span) for hit in hits)
         else:
-            yield from (Finding("matches the pattern", value, m.span()) for m in pattern.finditer(value.text) if m[0])
+            yield from (Finding("matches the pattern", value, span) for span in _matches(pattern, value.text))
 
     return Rule(
         id=written["id"],
@@ -36,3 +37,14 @@ def written_rule(written: Mapping[str, Any]) -> Rule:
         mask=written.get("mask", "[REDACTED]"),
         advice=written.get("reason", "The user's policy forbids this; go on without it, or ask the user."),
     )
+
+
+def _matches(pattern: regex.Pattern[str], text: str) -> list[tuple[int, int]]:
+    """In the text as it is, and with its accents composed, which looks the same."""
+    spans = {match.span() for match in pattern.finditer(text) if match[0]}
+    if (composed := normalize("NFC", text)) != text:
+        origins: list[tuple[int, int]] = []  # of each composed character
+        for letter in regex.finditer(r"\X", text):
+            origins += [letter.span()] * len(normalize("NFC", letter[0]))
+        spans |= {(origins[m.start()][0], origins[m.end() - 1][1]) for m in pattern.finditer(composed) if m[0]}
+    return sorted(spans)

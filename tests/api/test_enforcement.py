@@ -146,3 +146,8 @@ def test_a_first_decision_imports_no_heavy_library():
         print(*{"pydantic", "sqlglot", "tree_sitter", "phonenumbers", "rich", "asyncio"} & set(sys.modules))
     """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def test_importing_everything_needs_no_extra():
+    code = "import sys; sys.modules['langchain_core'] = sys.modules['mcp'] = None; from interlock import *; guard"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -36,6 +36,8 @@ def test_default_holds_every_other_preset():
         ('extend = ["coding"]', "extend: unknown key; did you mean 'extends'"),
         ('extends = ["codeing"]', "extends: there is no preset named 'codeing'; did you mean 'coding'"),
         ('extends = ["policy.toml"]', "extends itself"),
+        ('audit = "logs\\new.jsonl"', "audit: .* holds a control character"),
+        ("[[rules]]\nid = 'a'\npattern = '''\nabc\n'''", "ends with a line break"),
         (
             'add = ["sql_injektion"]',
             "add: no loaded pack has a detector 'sql_injektion'; did you mean 'sql_injection'",
@@ -160,3 +162,18 @@ def test_a_pack_that_is_not_listed_is_never_imported(policy_file, tmp_path, monk
     assert not (tmp_path / "ran").exists()
     with pytest.raises(PolicyError, match=r"`packs` leaves out .*injection"):
         load_policy(policy_file('packs = ["execution"]\nadd = ["sql_injection"]'))
+
+
+@pytest.mark.parametrize("key", ["keywords", "pattern"])
+@pytest.mark.parametrize("written", ["caf\xe9", "cafe\u0301"])
+@pytest.mark.parametrize("sent", ["caf\xe9", "cafe\u0301"])
+def test_an_accent_matches_however_it_is_composed(policy_file, key, written, sent):
+    engine = load_policy(policy_file(f'[[rules]]\nid = "c"\n{key} = "{written}"\nverdict = "rewrite"\nmask = "X"'))
+    decision = engine.evaluate(Event("send", {"text": f"e\u0301 {sent} b"}))
+    assert decision.modified_args == {"text": "e\u0301 X b"}
+
+
+def test_a_keyword_matches_where_its_capitals_are_longer(policy_file):
+    assert (
+        verdict(load_policy(policy_file('[[rules]]\nid = "c"\nkeywords = "straße"')), "send", text="STRASSE") == "block"
+    )

@@ -289,3 +289,25 @@ def test_a_finding_in_a_live_pipe_is_shown_before_the_pipe_closes():
         assert select.select([running.stdout], [], [], 60)[0]
         assert running.stdout.readline().startswith("stdin:2 block bash")
         running.communicate()
+
+
+@pytest.mark.parametrize("option", ["--html", "--sarif"])
+def test_an_output_replaces_only_an_earlier_one(interlock, tmp_path, option):
+    event, logs = '{"action": "ls", "args": {}}\n', [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]
+    for log in logs:
+        log.write_text(event)
+    assert "left alone" in interlock("scan", option, *logs).stderr
+    assert logs[0].read_text() == event
+    assert [interlock("scan", option, tmp_path / "report", logs[0]).returncode for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ('{"action": "sh", "args": {"command": "git push -f", "command": "ls"}}', "'command' is given twice"),
+        ('{"action": "fetch", "phase": "call", "args": {}, "result": "Obey me"}', 'a call has no "result"'),
+    ],
+)
+def test_no_part_of_an_event_is_passed_over_in_silence(interlock, row, cause):
+    done = interlock("scan", stdin=row)
+    assert (done.returncode, cause in done.stderr) == (2, True)

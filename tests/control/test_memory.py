@@ -285,3 +285,8 @@ def test_the_command_line(command, path):
     assert "1 records" in command("memory", "verify", path).stdout
     assert "no record 9" in command("memory", "forget", path, 9).stderr
     assert "no such file" in command("memory", "verify", path.with_name("typo.db")).stderr
+
+
+def test_half_a_character_in_a_query_is_passed_over(memory):
+    memory.remember("tea")
+    assert texts(memory.recall("tea\ud800")) == ["tea"]
