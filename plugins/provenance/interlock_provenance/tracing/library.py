@@ -13,8 +13,9 @@ from interlock_core import Event, Origins, Role, Source, Value, read
 
 from .spelling import encoded, normal, squashed
 
-_SHELF_BYTES = 256 * 1024
+_SHELF_BYTES, _SMALL = 256 * 1024, 16 * 1024
 _GRAM, _STRIDE = 8, 4
+_INDEX_SEARCHES = 200  # indexing a text costs about as much as searching it this often
 _RECENT_SOURCES, _RECENT_CHARACTERS = 40, 400_000
 _AS_RUNS = bytes.maketrans((ascii_letters + digits).encode(), b"a" * 62)
 _ENCODED_RUN = b"a" * 20
@@ -57,7 +58,7 @@ def _legible(decoded: str) -> str:
 
 
 class _Shelf:
-    """Entries whose letters are searched as one. A full shelf knows the run of eight letters at every fourth place.
+    """Entries whose letters are searched as one. A full or busy shelf knows the eight letters at every fourth place.
 
     Wherever a needle of eleven letters or more stands, the runs that it covers at one of four offsets are all there.
     """
@@ -66,7 +67,9 @@ class _Shelf:
         self.letters = bytearray()
         self._entries: list[Entry] = []
         self._ends: list[int] = []
-        self._grams: array[int] | None = None
+        self._grams: array[int] | None = None  # sorted, once it is full
+        self._open_grams: set[int] = set()  # until then, those of its first `_indexed` letters
+        self._indexed = self.searches = 0
 
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
@@ -74,11 +77,18 @@ class _Shelf:
         self._ends.append(len(self.letters))
 
     def seal(self) -> None:
-        self._grams = array("Q", sorted(_grams(self.letters)))
+        self._grams, self._open_grams = array("Q", sorted(self._grams_so_far())), set()
+
+    def _grams_so_far(self) -> set[int]:
+        if self._indexed < len(self.letters):
+            self._open_grams |= _grams(self.letters[max(self._indexed - _GRAM, 0) // _STRIDE * _STRIDE :])
+            self._indexed = len(self.letters)
+        return self._open_grams
 
     def may_hold(self, offsets: list[set[int]]) -> bool:
         if (known := self._grams) is None:
-            return True
+            self.searches += 1
+            return not offsets or self.searches < _INDEX_SEARCHES or any(map(self._grams_so_far().issuperset, offsets))
         size = len(known)
         for grams in offsets:
             for gram in grams:
@@ -119,7 +129,8 @@ class _Shelves:
         """With `lately`, only among the last few hundred thousand letters."""
         self.prepare()
         shelves = self._shelves[-2:] if lately else self._shelves
-        offsets = [_grams(needle[offset:]) for offset in range(_STRIDE)] if len(shelves) > 1 else []
+        is_indexed = len(shelves) > 1 or (shelves[0].searches >= _INDEX_SEARCHES and len(shelves[0].letters) > _SMALL)
+        offsets = [_grams(needle[offset:]) for offset in range(_STRIDE)] if is_indexed else []
         for shelf in reversed(shelves) if newest_first else shelves:
             if shelf.may_hold(offsets):
                 yield from reversed(list(shelf.holding(needle))) if newest_first else shelf.holding(needle)
