@@ -17,11 +17,8 @@ from .roles import Role
 Trigger = str | Run | Pattern
 Woken = dict[Any, list[Hit]]
 
-# Bytes as classes, for finding quotes inside a word: part of a word, quote, backslash, or what ends a word.
-_CLASSES = bytes(
-    b"q"[0] if byte in b"'\"" else byte if byte == b"\\"[0] else b" "[0] if byte in b" ;|()=," else b"w"[0]
-    for byte in range(256)
-)
+# A quote inside a word, or a backslash before part of one.
+_HIDES_A_WORD = re.compile(r"""['"\\](?=[^ ;|()=,\\])(?:(?<=\\)|(?<=[^ ;|()=,\\'"].))""").search
 _SPACES = re.compile(b" *").match
 _START = itemgetter(0)
 _PROSE = frozenset({Role.RESULT, Role.DESCRIPTION, Role.CONTENT, Role.REPLY, Role.MEMORY})
@@ -91,14 +88,13 @@ class Scanner:
     def scan(self, text: str) -> Woken | None:
         if self._is_prose and "\\" in text:
             text = unescape(text)
-        view, data = text, text.encode() if text.isascii() else encode(text)
-        if self._is_command and ("'" in text or '"' in text or "\\" in text):
-            classes = data.translate(_CLASSES)
-            escapes = "\\" in text and (classes.count(b"\\w") or classes.count(b"\\q"))
-            if escapes or classes.count(b"wqw") or classes.count(b"wqq"):
-                # As the shell reads it, and as written: quotes and backslashes also part words in code and paths.
-                view = f"{unquote(text)}\n{text}\n{unescape(text) if chr(92) in text else ''}"
-                data = encode(view)
+        view = text
+        if self._is_command and ("'" in text or '"' in text or "\\" in text) and _HIDES_A_WORD(text):
+            # As the shell reads it, and as written: quotes and backslashes also part words in code and paths.
+            view = f"{unquote(text)}\n{text}"
+            if "\\" in text and (spaced := unescape(text)) != text:
+                view = f"{view}\n{spaced}"
+        data = view.encode() if view.isascii() else encode(view)
         cues: list[tuple[int, _Alarm]] = []
         if self._find is not None:
             folded = data.translate(self._fold)

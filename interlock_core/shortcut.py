@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence, Set
 from typing import Any
 
 from .events import Setup
+from .forms import parse_json
 from .index import Index
 from .inference import Slot
 from .roles import ACTS, CHANGES, Effect, Role
@@ -52,7 +53,12 @@ class Shortcut:
                 if type(item) is not str:
                     if type(item) not in SCALARS or not (scan or slot):
                         return False
-                elif len(item) > _SHORT_TEXT or item[:1] in JSON_OPENERS or not (scan or slot) or (scan and scan(item)):
+                elif (
+                    len(item) > _SHORT_TEXT
+                    or not (scan or slot)
+                    or (scan and scan(item))
+                    or (item[:1] in JSON_OPENERS and parse_json(item))
+                ):
                     return False
                 elif slot:
                     for role in slot.resolve(item, args):
