@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import vocabulary as words
+from .argument_lists import command_lines, holds_arguments
 from .roles import PATHS, Effect, Role, Tool
 
 _CACHED_KEYS = 512  # for one tool; further keys are worked out on every call
@@ -25,7 +24,6 @@ _SHAPE = re.compile(
 ).match
 _SQL_OPENINGS = frozenset({"se", "in", "de", "up", "dr", "tr", "al", "gr", "wi", "--"})
 _CONTACT = re.compile(r"[^\s@]{1,64}@[^\s@]{1,255}|\+?[\d\s().-]{7,24}|[A-Z]{2}\d\d[A-Z\d ]{10,40}").fullmatch
-_WORD_TYPES = (str, bytes, int, float, os.PathLike)
 _PATH_ROLES = {Effect.READS: Role.READ_PATH, Effect.WRITES: Role.WRITE_PATH, Effect.DELETES: Role.DELETE_PATH}
 _RECIPIENT = Role.RECIPIENT
 _OPAQUE = frozenset({Role.FILE_CONTENT, Role.CODE, Role.RESULT, Role.DESCRIPTION, Role.REPLY})
@@ -128,7 +126,7 @@ class Slot:
         self.children: dict[object, Slot] = {}
         self.uniform = profile is None  # everything below has this slot's role, keys too
         self.key_role = roles[0] if self.uniform else Role.KEY
-        self.continues_command = key in words.ARGUMENT_KEYS or bool(
+        self.continues_command = holds_arguments(key, roles[0] is Role.COMMAND) or bool(
             profile and profile.program and key in words.COMMAND_KEYS
         )
         self.may_hold_json = roles[0] not in _OPAQUE
@@ -243,37 +241,15 @@ class Slot:
         return self.roles
 
     def command_lines(self, items: Sequence[Any] | str, holder: Mapping[Any, Any]) -> list[str]:
-        """A program's arguments as a command line, led by the program that the tool or a key beside them names.
-
-        Where they may begin with the program themselves, every reading is given: a wrong lead would hide the command.
-        """
-        assert self.profile is not None
-        key, is_command, namer = self.key.lower(), self.roles[0] is Role.COMMAND, None
-        if key in words.ARGUMENT_KEYS:
-            names = words.PROGRAM_KEYS + words.PLACE_KEYS if is_command else sorted(words.COMMAND_KEYS)
-            namer = next((name for name in names if type(holder.get(name)) is str), None)
-        named = holder[namer] if namer else ""
-        program = f"{self.profile.program or ''} {named}".strip() if self.continues_command else named
-        if isinstance(items, str):
-            return [f"{program} {items}"] if program else []
-        if not (is_command or program) or not items or not all(isinstance(item, _WORD_TYPES) for item in items):
+        is_command = self.roles[0] is Role.COMMAND
+        if not (is_command or self.continues_command):
             return []
-        first, *rest = (os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items)
-        line = shlex.join([first, *rest])
-        if not program or (key == "argv" and program == first):
-            return [line]
-        lines = [f"{program} {line}"]
-        repeats = os.path.basename(first) == os.path.basename(named or program)
-        if repeats or key == "argv" or (is_command and namer not in words.PROGRAM_KEYS):
-            lines.append(line)
-        if key == "argv" and not repeats:  # as execv takes them, where the first is only a name to show
-            lines.append(f"{program} {shlex.join(rest)}")
-        return lines
+        tool = self.profile.program if self.profile and self.continues_command else None
+        return command_lines(items, self.key, holder, tool, is_command=is_command)
 
     def lists_items(self, items: Sequence[Any]) -> bool:
         """Whether the items of a command line count on their own too: they may be whole commands, or no command."""
-        name = self.key.lower()
-        plural = name.endswith("s") and name not in words.ARGUMENT_KEYS
+        plural = self.key.lower().endswith("s") and not holds_arguments(self.key, True)
         return self.roles[0] is not Role.COMMAND or plural or " " in str(items[0])
 
 

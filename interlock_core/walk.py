@@ -88,6 +88,7 @@ def _visit(
                 return room - size
         if slot.continues_command and trail and trail[1] == slot.key:
             for line in slot.command_lines(node, holder):
+                room -= len(line)
                 pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
         for role in slot.also:
             pieces.append((node, role, trail, holder))

@@ -125,6 +125,14 @@ def test_both_of_two_equal_json_keys_are_seen():
         ("run_shell", {"path": ".", "args": ["git", "reset", "--hard"]}),
         ("run_shell", {"path": ".", "command": "git", "args": ["reset", "--hard"]}),
         ("run_shell", {"command": "git", "args": ["git", "reset", "--hard"]}),
+        ("run_command", {"name": "git", "args": ["reset", "--hard"]}),
+        ("run_command", {"Command": "git", "Args": ["reset", None, "--hard"]}),
+        ("run_command", {"commandName": "git", "commandArgs": ["reset", "--hard"]}),
+        ("run_command", {"executablePath": "/usr/bin/git", "name": "tidy", "options": ["reset", "--hard"]}),
+        ("run_command", {"command": ["git"], "subcommand": "reset", "flags": ["--hard"]}),
+        ("run_command", {"shell": "bash", "args": ["-c", "git reset --hard"]}),
+        ("run_process", {"command": "git", "args": ["reset", "--hard"]}),
+        ("sandbox", {"command": "git", "args": "reset --hard"}),
         ("run_process", {"args": ["git", "reset", "--hard"]}),
         ("sandbox", {"command": ["git", "reset", "--hard"]}),
     ],
@@ -136,3 +144,8 @@ def test_no_neighbour_of_an_argument_vector_hides_its_command(action, args):
 def test_the_arguments_of_a_named_program_are_no_command_of_their_own():
     event = Event("run_shell", {"command": "echo", "args": ["git", "reset", "--hard"]})
     assert not PolicyEngine(interlock.preset("coding")).evaluate(event).stops
+
+
+def test_a_call_made_of_argument_lists_is_refused():
+    event = Event("run_command", {f"step{number}_args": ["a"] for number in range(50_000)})
+    assert "more than 256 other keys" in PolicyEngine(interlock.preset("coding")).evaluate(event).reason
