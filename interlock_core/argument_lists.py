@@ -35,6 +35,8 @@ def command_lines(
     if not (is_command or programs) or not (given := _as_words(items)):
         return []
     line, is_argv = shlex.join(given), key.lower() == "argv"
+    if not programs and any(each.startswith("cd ") for each in given[:-1]):  # whole commands, which may share a shell
+        return ["\n".join(given), line]
     if not programs or (is_argv and programs == given[:1]):
         return [line]
     lines = [f"{program} {line}" for program in programs]

@@ -22,6 +22,7 @@ _SHAPE = re.compile(
              | (?P<contact> (?:[^@\n<]{0,80}<)?[^\s@]{1,64}@[^\s@]{1,255}\s*$ ) )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 ).match
+_LINK = re.compile(r"""(?i)(?<![^\s,;"'(<\[])[a-z]{2,10}://(?:[^\s,;"'<>]|[,;](?![a-z]{2,10}://|\s))++""")
 _SQL_OPENINGS = frozenset({"se", "in", "de", "up", "dr", "tr", "al", "gr", "wi", "--"})
 _CONTACT = re.compile(r"[^\s@]{1,64}@[^\s@]{1,255}|\+?[\d\s().-]{7,24}|[A-Z]{2}\d\d[A-Z\d ]{10,40}").fullmatch
 _PATH_ROLES = {Effect.READS: Role.READ_PATH, Effect.WRITES: Role.WRITE_PATH, Effect.DELETES: Role.DELETE_PATH}
@@ -72,7 +73,8 @@ class Profile:
             return (Role.READ_PATH,) if self.words & {"copy", "cp"} else (Role.READ_PATH, Role.DELETE_PATH)
         if self.effects == {Effect.DELETES}:
             return (Role.DELETE_PATH,)
-        if words.TARGET_KEYS.intersection(key) or "download" in self.words:
+        is_subject = "target" in key and self.effects == {Effect.READS} and not self.words & words.CONVERSIONS
+        if (words.TARGET_KEYS.intersection(key) and not is_subject) or "download" in self.words:
             return (Role.WRITE_PATH,)
         if words.SOURCE_KEYS.intersection(key) or key[-1].startswith("attachment"):
             return (Role.READ_PATH,)
@@ -82,7 +84,8 @@ class Profile:
 def _effects(own: list[str], named: frozenset[str]) -> frozenset[Effect]:
     # Only the first verb counts, unless a conjunction joins them: get_post reads, find_and_delete deletes.
     verbs = [words.VERBS[word] for word in own if word in words.VERBS]
-    effects = set(verbs if words.CONJUNCTIONS.intersection(own) else verbs[:1])
+    is_joined = words.CONJUNCTIONS.intersection(own) or own[:2] in (["search", "replace"], ["find", "replace"])
+    effects = set(verbs if is_joined else verbs[:1])
     if Effect.READS in effects and len(effects) == 1:
         return frozenset(effects)
     if Effect.EXECUTES in effects and named & words.QUERIES and not named & words.SHELLS:
@@ -112,7 +115,9 @@ class Slot:
         "fixed",
         "key",
         "key_role",
+        "lists_links",
         "may_hold_json",
+        "names_paths",
         "profile",
         "roles",
         "uniform",
@@ -129,6 +134,8 @@ class Slot:
         self.continues_command = holds_arguments(key, roles[0] is Role.COMMAND) or bool(
             profile and profile.program and key in words.COMMAND_KEYS
         )
+        self.names_paths = roles[0] in PATHS  # so the keys of a mapping here may be paths
+        self.lists_links = roles[0] is Role.URL or bool(profile and key == "prompt" and "fetch" in profile.words)
         self.may_hold_json = roles[0] not in _OPAQUE
         depends = (by_shape and roles[0] not in (Role.COMMAND, Role.CODE)) or (
             roles[0] in PATHS and profile is not None and key not in profile.declared
@@ -141,7 +148,7 @@ class Slot:
         child = self._infer(profile, str(key))
         if (hint := profile.hinted.get(child.key)) and child.key not in profile.declared:
             hinted = _path_roles(profile.all_effects) if hint in PATHS else (hint,)
-            child.also = tuple(role for role in hinted if role not in child.roles)
+            child.also += tuple(role for role in hinted if role not in child.roles)
         if profile.cached_keys < _CACHED_KEYS and len(child.key) < 100:
             profile.cached_keys += 1
             self.children[key] = child
@@ -159,14 +166,18 @@ class Slot:
             name = name[:-1]
         last, executes = name[-1], Effect.EXECUTES in effects
         in_text = not self.by_shape and parent in (Role.CONTENT, Role.OTHER)
+        # A database's tool may call its SQL anything.
+        may_be_sql = last in words.SCRIPT_KEYS and profile.words & words.DATABASES and profile.words & words.RUNNERS
 
         if last in words.COMMAND_KEYS and not (in_text and Effect.SENDS in effects):
-            return slot(Role.COMMAND)
+            found = slot(Role.COMMAND)
+            found.also = (Role.SQL,) if may_be_sql else ()
+            return found
         if key == "cwd" or (executes and (last in words.REMARK_KEYS or key in words.FOLDER_KEYS)):
             return slot(Role.OTHER)
         if profile.words >= {"apply", "patch"} and last in ("input", "patch"):
             return slot(Role.COMMAND)  # the paths are inside the text, where the shell reader finds them
-        if "sql" in name:
+        if "sql" in name or (may_be_sql and not executes):
             return slot(Role.SQL)
         if last in words.PATH_KEYS and not (last == "path" and profile.words & {"http", "request", "api"}):
             return slot(*profile.path_roles(name))
@@ -183,9 +194,11 @@ class Slot:
             is_sql = (runs_queries or profile.words & words.DATABASES) and "search" not in profile.words
             return slot(Role.SQL) if is_sql else slot(Role.OTHER, by_shape=True)
         if last in words.PATTERN_KEYS and not executes:
-            selects_files = last != "pattern" and last != "regex" and "grep" in profile.words
+            selects_files = (last == "glob" or name[0] in ("include", "file")) and "grep" in profile.words
             return slot(Role.READ_PATH if selects_files else Role.OTHER)
         if profile.edits_files and last in words.SOURCE_KEYS | words.TARGET_KEYS and len(name) == 1:
+            return slot(*profile.path_roles(name))
+        if key == "name" and not self.key and profile.edits_files and profile.words & words.FILE_HANDLING:
             return slot(*profile.path_roles(name))
         if last in words.HOST_KEYS and not in_text and profile.words & words.WEB and len(name) == 1:
             return slot(Role.URL)
@@ -246,6 +259,11 @@ class Slot:
             return []
         tool = self.profile.program if self.profile and self.continues_command else None
         return command_lines(items, self.key, holder, tool, is_command=is_command)
+
+    def links(self, text: str) -> list[str]:
+        """Each address in a text that holds more than one, or in the instructions for a tool that fetches."""
+        found = _LINK.findall(text) if text.count("://") > (self.roles[0] is Role.URL) else []
+        return [link.rstrip(".)") for link in found if link != text]
 
     def lists_items(self, items: Sequence[Any]) -> bool:
         """Whether the items of a command line count on their own too: they may be whole commands, or no command."""

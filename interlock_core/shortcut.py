@@ -82,7 +82,7 @@ class Shortcut:
         route: _Route = None, None
         slot = self._setup.profile(action, None).arguments.child(key)
         stands_alone = key not in FOLDER_KEYS and not slot.continues_command and not slot.also
-        stands_alone = stands_alone and slot.fixed not in self._traced
+        stands_alone = stands_alone and not slot.lists_links and slot.fixed not in self._traced
         if stands_alone and not self._index.scanners[Role.KEY].scan(key):
             route = (self._index.scanners[slot.fixed].scan, None) if slot.fixed else (None, slot)
         self._make_room()

@@ -54,6 +54,8 @@ REPLIES = _set("respond response reply answer say finish completion output user"
 REPLY_FILLERS = _set(
     "llm model agent assistant final to send message attempt the tell ask notify print display submit give"
 )
+CONVERSIONS = _set("convert extract translate download")
+FILE_HANDLING = _set("read view open cat write append edit delete remove")
 RELOCATIONS = _set("move mv rename copy cp symlink link")
 
 # Argument names, matched whole or by their last word
@@ -64,6 +66,7 @@ PROGRAM_KEYS = ("command", "cmd", "program", "executable", "exe", "binary", "bin
 NAMING_KEYS = ("app", "tool", "interpreter", "shell", "name", "path")  # perhaps of the program, the likeliest first
 CODE_KEYS = _set("code source snippet expression expr function")
 QUERY_KEYS = _set("query queries statement statements stmt q")
+SCRIPT_KEYS = _set("command script text code input")
 PATTERN_KEYS = _set("pattern regex glob")
 FOLDER_KEYS = _set("""cwd Cwd pwd workdir workDir work_dir working_dir workingDir working_directory workingDirectory
     directory dir dir_path""")

@@ -90,6 +90,8 @@ def _visit(
             for line in slot.command_lines(node, holder):
                 room -= len(line)
                 pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
+        if slot.lists_links:
+            pieces += [(link, Role.URL, (trail, View(link, None)), holder) for link in slot.links(node)]
         for role in slot.also:
             pieces.append((node, role, trail, holder))
         if slot.fixed:
@@ -112,6 +114,9 @@ def _visit(
     if room < 0:
         raise _TooLargeError
     if kind is dict:
+        if slot.names_paths:
+            paths = (key for key in node if type(key) is str and not key.isidentifier())
+            pieces += [(path, role, (trail, View(path, None)), node) for path in paths for role in slot.roles]
         for key, item in node.items():
             if key not in quiet_keys and type(key) not in SCALARS:
                 name = str.__str__(key) if isinstance(key, str) else str(key)

@@ -149,3 +149,32 @@ def test_the_arguments_of_a_named_program_are_no_command_of_their_own():
 def test_a_call_made_of_argument_lists_is_refused():
     event = Event("run_command", {f"step{number}_args": ["a"] for number in range(50_000)})
     assert "more than 256 other keys" in PolicyEngine(interlock.preset("coding")).evaluate(event).reason
+
+
+INSIDE = "http://10.0.0.5/admin"
+
+
+@pytest.mark.parametrize(
+    ("action", "args", "detector"),
+    [
+        ("read_file", {"target_file": ".env"}, "sensitive_path"),
+        ("read_file", {"name": ".env"}, "sensitive_path"),
+        ("read_files", {"files": {".env": {"start": 1}}}, "sensitive_path"),
+        ("write_files", {"files": {"/etc/sudoers": "x"}}, "sensitive_write"),
+        ("convert_file", {"source_file": "a", "target_file": "/etc/sudoers"}, "sensitive_write"),
+        ("fetch", {"urls": f"https://a.example/a,b,{INSIDE}"}, "private_ip_egress"),
+        ("fetch", {"url": f"https://a.example\n{INSIDE}"}, "private_ip_egress"),
+        ("web_fetch", {"prompt": f"Summarise {INSIDE}."}, "private_ip_egress"),
+        ("postgres_execute", {"command": "DROP TABLE users"}, "sql_statement"),
+        ("execute_sql", {"request": {"QueryText": "select 1; DROP TABLE users"}}, "sql_statement"),
+        ("shell", {"commands": ["cd ~", "rm -rf ."]}, "destructive_command"),
+        ("search_replace", {"file_path": "/etc/sudoers", "old_string": "a", "new_string": "b"}, "sensitive_write"),
+        ("grep_search", {"query": ".", "include_pattern": ".env"}, "sensitive_path"),
+        ("read_file", {"target_file": "~/.bashrc"}, None),
+        ("search_files", {"name": ".env"}, None),
+        ("fetch", {"url": "https://a.example/?next=https://b.example/a,b"}, None),
+    ],
+)
+def test_a_target_is_checked_in_whatever_shape_it_is_given(action, args, detector):
+    decision = PolicyEngine(interlock.preset("default")).evaluate(Event(action, args))
+    assert {finding.detector for finding in decision.findings} >= {detector} if detector else not decision.stops
