@@ -6,11 +6,13 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 from . import vocabulary as words
 
 _WORD_TYPES = (str, bytes, int, float, os.PathLike)
+_NAMERS = words.PROGRAM_KEYS | words.NAMING_KEYS
+_MOST_PROGRAMS = 8  # each gives another reading of the whole list
 _MOST_NEIGHBOURS = 256  # each list looks through them for its program, and every one of them may be a list
 
 
@@ -21,15 +23,13 @@ def command_lines(
 
     Where the items may begin with the program themselves, every reading is given: a wrong lead would hide the command.
     """
-    if len(holder) > _MOST_NEIGHBOURS and key not in words.ARGUMENT_KEYS and holds_arguments(key, is_command):
-        from .forms import UncheckableError
-
-        raise UncheckableError(f"a program's arguments stand among more than {_MOST_NEIGHBOURS} other keys")
-    named, is_sure = _program(holder, is_command) if holds_arguments(key, is_command) else ("", False)
-    subcommand = holder.get("subcommand") if named or tool else None
-    rest = f" {subcommand}" if type(subcommand) is str else ""
-    # A tool called "process" or "sandbox" is no program, and one called "git" is.
-    programs = [lead + rest for lead in (f"{tool} {named}".strip() if tool else "", named) if lead]
+    named = _named_programs(key, holder, is_command) if holds_arguments(key, is_command) else []
+    is_sure = key.lower() in words.ARGUMENT_KEYS and any(type(holder.get(each)) is str for each in words.PROGRAM_KEYS)
+    programs = list(named)
+    if tool:  # one called "git" is a program, and one called "process" or "sandbox" is none
+        programs += [f"{tool} {name}" for name in named] + ([] if is_sure and named else [tool])
+    if type(subcommand := holder.get("subcommand")) is str:
+        programs += [f"{program} {subcommand}" for program in programs]
     if isinstance(items, str):
         return [f"{program} {items}" for program in programs]
     if not (is_command or programs) or not (given := _as_words(items)):
@@ -40,11 +40,11 @@ def command_lines(
     if not programs or (is_argv and programs == given[:1]):
         return [line]
     lines = [f"{program} {line}" for program in programs]
-    repeats = os.path.basename(given[0]) == os.path.basename(named or tool or "")
+    repeats = os.path.basename(given[0]) in map(os.path.basename, programs)
     if repeats or is_argv or (is_command and not is_sure):
         lines.append(line)
-    if is_argv and not repeats:  # as execv takes them, where the first is only a name to show
-        lines.append(f"{programs[-1]} {shlex.join(given[1:])}")
+    if is_argv:  # as execv takes them, where the first is only a name to show
+        lines += [f"{program} {shlex.join(given[1:])}" for program in programs]
     return lines
 
 
@@ -61,16 +61,25 @@ def _as_words(items: Sequence[Any]) -> list[str]:
     return [os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items if item is not None]
 
 
-def _program(holder: Mapping[Any, Any], is_command: bool) -> tuple[str, bool]:
-    """What the likeliest key names, and whether that is surely the program."""
-    namers = words.PROGRAM_KEYS + words.NAMING_KEYS if is_command else tuple(sorted(words.COMMAND_KEYS))
-    ranked = (
-        (namers.index(word), item if type(item) is str else shlex.join(_as_words(item)))
-        for key, item in holder.items()
-        if type(key) is str and type(item) in (str, list) and (word := _telling_word(key)) in namers
-    )
-    rank, named = min((each for each in ranked if each[1]), default=(len(namers), ""))
-    return named, rank < len(words.PROGRAM_KEYS)
+def _named_programs(key: str, holder: Mapping[Any, Any], is_command: bool) -> list[str]:
+    """All that the keys beside `key` may name."""
+    if len(holder) > _MOST_NEIGHBOURS and key not in words.ARGUMENT_KEYS:
+        _refuse(f"a program's arguments stand among more than {_MOST_NEIGHBOURS} other keys")
+    namers = _NAMERS if is_command else words.COMMAND_KEYS
+    named = [
+        item if type(item) is str else shlex.join(_as_words(item))
+        for other, item in holder.items()
+        if type(other) is str and other != key and type(item) in (str, list) and _telling_word(other) in namers
+    ]
+    if len(named) > _MOST_PROGRAMS:
+        _refuse(f"a program's arguments stand among more than {_MOST_PROGRAMS} keys that may name it")
+    return list(filter(None, named))
+
+
+def _refuse(reason: str) -> NoReturn:
+    from .forms import UncheckableError  # which imports this module
+
+    raise UncheckableError(reason)
 
 
 @lru_cache(maxsize=1024)
@@ -78,4 +87,4 @@ def _telling_word(key: str) -> str:
     """The word by which a key may name a program: that of commandName is "command"."""
     name = words.split(key[:64])
     is_qualified = len(name) == 2 and name[1] in words.NAMING_KEYS
-    return name[0] if (len(name) == 1 or is_qualified) and name[0] not in words.ARGUMENT_KEYS else ""
+    return name[0] if len(name) == 1 or is_qualified else ""

@@ -66,6 +66,11 @@ class Profile:
             return Role.MEMORY
         return Role.FILE_CONTENT if self.edits_files else Role.CONTENT
 
+    def may_take_sql(self, key: str) -> bool:
+        """A tool that runs queries may call its SQL anything."""
+        runs_queries = self.words & words.DATABASES and self.words & words.RUNNERS and key not in self.declared
+        return bool(runs_queries) and not words.SCRIPT_KEYS.isdisjoint(words.split(key)[-1:])
+
     def path_roles(self, key: list[str]) -> tuple[Role, ...]:
         if self.words & words.RELOCATIONS:
             if words.TARGET_KEYS.intersection(key):
@@ -73,8 +78,11 @@ class Profile:
             return (Role.READ_PATH,) if self.words & {"copy", "cp"} else (Role.READ_PATH, Role.DELETE_PATH)
         if self.effects == {Effect.DELETES}:
             return (Role.DELETE_PATH,)
-        is_subject = "target" in key and self.effects == {Effect.READS} and not self.words & words.CONVERSIONS
-        if (words.TARGET_KEYS.intersection(key) and not is_subject) or "download" in self.words:
+        if words.TARGET_KEYS.intersection(key) == {"target"} and self.effects == {Effect.READS}:
+            # It is what read_file reads, and where fetch_file saves.
+            only_views = self.words & words.VERBS.keys() <= words.VIEWERS
+            return (Role.READ_PATH,) if only_views else (Role.READ_PATH, Role.WRITE_PATH)
+        if words.TARGET_KEYS.intersection(key) or "download" in self.words:
             return (Role.WRITE_PATH,)
         if words.SOURCE_KEYS.intersection(key) or key[-1].startswith("attachment"):
             return (Role.READ_PATH,)
@@ -127,7 +135,7 @@ class Slot:
         self, profile: Profile | None, roles: tuple[Role, ...], key: str = "", *, by_shape: bool = False
     ) -> None:
         self.profile, self.roles, self.key, self.by_shape = profile, roles, key, by_shape
-        self.also: tuple[Role, ...] = ()  # from the tool's schema
+        self.also: tuple[Role, ...] = ()  # from the tool's schema, or where the names leave doubt
         self.children: dict[object, Slot] = {}
         self.uniform = profile is None  # everything below has this slot's role, keys too
         self.key_role = roles[0] if self.uniform else Role.KEY
@@ -148,7 +156,9 @@ class Slot:
         child = self._infer(profile, str(key))
         if (hint := profile.hinted.get(child.key)) and child.key not in profile.declared:
             hinted = _path_roles(profile.all_effects) if hint in PATHS else (hint,)
-            child.also += tuple(role for role in hinted if role not in child.roles)
+            child.also = tuple(role for role in hinted if role not in child.roles)
+        if profile.may_take_sql(child.key) and Role.SQL not in (*child.roles, *child.also):
+            child.also += (Role.SQL,)
         if profile.cached_keys < _CACHED_KEYS and len(child.key) < 100:
             profile.cached_keys += 1
             self.children[key] = child
@@ -166,18 +176,14 @@ class Slot:
             name = name[:-1]
         last, executes = name[-1], Effect.EXECUTES in effects
         in_text = not self.by_shape and parent in (Role.CONTENT, Role.OTHER)
-        # A database's tool may call its SQL anything.
-        may_be_sql = last in words.SCRIPT_KEYS and profile.words & words.DATABASES and profile.words & words.RUNNERS
 
         if last in words.COMMAND_KEYS and not (in_text and Effect.SENDS in effects):
-            found = slot(Role.COMMAND)
-            found.also = (Role.SQL,) if may_be_sql else ()
-            return found
+            return slot(Role.COMMAND)
         if key == "cwd" or (executes and (last in words.REMARK_KEYS or key in words.FOLDER_KEYS)):
             return slot(Role.OTHER)
         if profile.words >= {"apply", "patch"} and last in ("input", "patch"):
             return slot(Role.COMMAND)  # the paths are inside the text, where the shell reader finds them
-        if "sql" in name or (may_be_sql and not executes):
+        if "sql" in name:
             return slot(Role.SQL)
         if last in words.PATH_KEYS and not (last == "path" and profile.words & {"http", "request", "api"}):
             return slot(*profile.path_roles(name))
@@ -267,7 +273,8 @@ class Slot:
 
     def lists_items(self, items: Sequence[Any]) -> bool:
         """Whether the items of a command line count on their own too: they may be whole commands, or no command."""
-        plural = self.key.lower().endswith("s") and not holds_arguments(self.key, True)
+        name = self.key.lower()
+        plural = name.endswith("s") and name not in words.ARGUMENT_KEYS
         return self.roles[0] is not Role.COMMAND or plural or " " in str(items[0])
 
 

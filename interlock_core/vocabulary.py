@@ -54,7 +54,7 @@ REPLIES = _set("respond response reply answer say finish completion output user"
 REPLY_FILLERS = _set(
     "llm model agent assistant final to send message attempt the tell ask notify print display submit give"
 )
-CONVERSIONS = _set("convert extract translate download")
+VIEWERS = _set("read view open cat list ls search grep glob")
 FILE_HANDLING = _set("read view open cat write append edit delete remove")
 RELOCATIONS = _set("move mv rename copy cp symlink link")
 
@@ -62,8 +62,8 @@ RELOCATIONS = _set("move mv rename copy cp symlink link")
 
 COMMAND_KEYS = _set("command cmd commandline cmdline commands cmds argv run bash")
 ARGUMENT_KEYS = _set("args arguments argv params parameters flags")
-PROGRAM_KEYS = ("command", "cmd", "program", "executable", "exe", "binary", "bin", "file")
-NAMING_KEYS = ("app", "tool", "interpreter", "shell", "name", "path")  # perhaps of the program, the likeliest first
+PROGRAM_KEYS = _set("command cmd program executable exe binary bin file")
+NAMING_KEYS = _set("app tool interpreter shell name path")  # perhaps of the program
 CODE_KEYS = _set("code source snippet expression expr function")
 QUERY_KEYS = _set("query queries statement statements stmt q")
 SCRIPT_KEYS = _set("command script text code input")

@@ -133,6 +133,14 @@ def test_both_of_two_equal_json_keys_are_seen():
         ("run_command", {"shell": "bash", "args": ["-c", "git reset --hard"]}),
         ("run_process", {"command": "git", "args": ["reset", "--hard"]}),
         ("sandbox", {"command": "git", "args": "reset --hard"}),
+        ("spawn", {"path": "/usr/bin/git", "name": "tidy", "args": ["reset", "--hard"]}),
+        ("spawn", {"path": "/usr/bin/git", "file": "a.log", "args": ["reset", "--hard"]}),
+        ("run_command", {"command": "git", "commandName": "clean-up", "args": ["reset", "--hard"]}),
+        ("run_command", {"command": "git", "subcommand": "main", "args": ["reset", "--hard"]}),
+        ("run_shell", {"command": "wrapper", "extra_args": ["--then", "git reset --hard"]}),
+        ("run_git", {"name": "tidy", "args": ["reset", "--hard"]}),
+        ("create_job", {"argv": "git", "params": ["reset", "--hard"]}),
+        ("spawn", {"program": "wrapper", "options": ["git", "reset", "--hard"]}),
         ("run_process", {"args": ["git", "reset", "--hard"]}),
         ("sandbox", {"command": ["git", "reset", "--hard"]}),
     ],
@@ -149,6 +157,11 @@ def test_the_arguments_of_a_named_program_are_no_command_of_their_own():
 def test_a_call_made_of_argument_lists_is_refused():
     event = Event("run_command", {f"step{number}_args": ["a"] for number in range(50_000)})
     assert "more than 256 other keys" in PolicyEngine(interlock.preset("coding")).evaluate(event).reason
+
+
+def test_a_list_with_many_names_for_its_program_is_refused():
+    event = Event("run_command", {"args": ["a"], **{f"name{number}": "b" for number in range(9)}})
+    assert "more than 8 keys" in PolicyEngine(interlock.preset("coding")).evaluate(event).reason
 
 
 INSIDE = "http://10.0.0.5/admin"
@@ -170,6 +183,9 @@ INSIDE = "http://10.0.0.5/admin"
         ("shell", {"commands": ["cd ~", "rm -rf ."]}, "destructive_command"),
         ("search_replace", {"file_path": "/etc/sudoers", "old_string": "a", "new_string": "b"}, "sensitive_write"),
         ("grep_search", {"query": ".", "include_pattern": ".env"}, "sensitive_path"),
+        ("fetch_file", {"url": "https://a.example/x", "target_path": "~/.bashrc"}, "sensitive_write"),
+        ("get_file", {"target_file": ".env"}, "sensitive_path"),
+        ("execute_sql", {"sql": "select :text", "params": {"text": "SSN 234-56-7890"}}, "pii_redaction"),
         ("read_file", {"target_file": "~/.bashrc"}, None),
         ("search_files", {"name": ".env"}, None),
         ("fetch", {"url": "https://a.example/?next=https://b.example/a,b"}, None),

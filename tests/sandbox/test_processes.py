@@ -37,11 +37,11 @@ def test_a_program_that_cannot_start(backend, tmp_path):
         sandbox.run([tmp_path / "text"])
 
 
-def test_the_environment_is_clean(sh, monkeypatch):
+def test_the_environment_is_clean(sh, backend, monkeypatch):
     monkeypatch.setenv("OUTSIDE", "left-outside")
     shown = sh("env", env={"GIVEN": "a=b"}).stdout.splitlines()
-    assert {line.partition("=")[0] for line in shown} - {"PWD", "SHLVL", "_", "GIT_CONFIG_NOSYSTEM"} == set(
-        "PATH HOME TMPDIR LANG GIVEN".split()
+    assert {line.partition("=")[0] for line in shown} - {"PWD", "SHLVL", "_"} == set(
+        "PATH HOME TMPDIR LANG GIVEN".split() + ["GIT_CONFIG_NOSYSTEM"] * (backend == "landlock")
     )
     assert "GIVEN=a=b" in shown
     assert "left-outside" not in sh(f"cat /proc/$PPID/environ /proc/1/environ /proc/{os.getpid()}/environ").stdout

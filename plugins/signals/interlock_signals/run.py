@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -94,6 +95,10 @@ class Run:
     def request_words(self) -> frozenset[str]:
         return frozenset(words_in(self.request))
 
+    @cached_property
+    def spaced_request(self) -> str:
+        return spaced_words(self.request)
+
     def user_named(self, finding: Finding) -> bool:
         """Whether the user's own words hold the path, host or command that the finding is about."""
         if finding.path:  # "/" and "~" stand in many requests that are not about them
@@ -101,6 +106,11 @@ class Run:
             return (name.startswith(".") or "_" in name or "." in name) and name.casefold() in self.request
         text = finding.host or (finding.value and finding.value.text) or ""
         return len(text) > 3 and text.casefold() in self.request
+
+
+def spaced_words(text: str) -> str:
+    """Its words and numbers in any script, each between spaces."""
+    return " ".join(["", *re.findall(r"\w+", text), ""])
 
 
 def _watching(*rules: Rule) -> PolicyEngine:
