@@ -22,7 +22,9 @@ _SHAPE = re.compile(
              | (?P<contact> (?:[^@\n<]{0,80}<)?[^\s@]{1,64}@[^\s@]{1,255}\s*$ ) )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 ).match
-_LINK = re.compile(r"""(?i)(?<![^\s,;"'(<\[])[a-z]{2,10}://(?:[^\s,;"'<>]|[,;](?![a-z]{2,10}://|\s))++""")
+# Source strings, which `re` compiles when they are first used.
+_SCHEME = r"[a-z][a-z0-9+.-]{1,20}://"
+_LINK = rf"""(?i)\b(?:{_SCHEME}|www\.)(?:[^\s,;"'`<>]|[,;](?!{_SCHEME}))++"""
 _SQL_OPENINGS = frozenset({"se", "in", "de", "up", "dr", "tr", "al", "gr", "wi", "--"})
 _CONTACT = re.compile(r"[^\s@]{1,64}@[^\s@]{1,255}|\+?[\d\s().-]{7,24}|[A-Z]{2}\d\d[A-Z\d ]{10,40}").fullmatch
 _PATH_ROLES = {Effect.READS: Role.READ_PATH, Effect.WRITES: Role.WRITE_PATH, Effect.DELETES: Role.DELETE_PATH}
@@ -266,10 +268,10 @@ class Slot:
         tool = self.profile.program if self.profile and self.continues_command else None
         return command_lines(items, self.key, holder, tool, is_command=is_command)
 
-    def links(self, text: str) -> list[str]:
-        """Each address in a text that holds more than one, or in the instructions for a tool that fetches."""
-        found = _LINK.findall(text) if text.count("://") > (self.roles[0] is Role.URL) else []
-        return [link.rstrip(".)") for link in found if link != text]
+    def links(self, text: str, holder: Mapping[Any, Any]) -> list[str]:
+        """Each address in a text that holds more than one, or in the prompt of a fetch that is given no other."""
+        has_links = text.count("://") > 1 if self.roles[0] is Role.URL else holder.keys().isdisjoint(("url", "urls"))
+        return [link.rstrip(".,;:!?)") for link in re.findall(_LINK, text)] if has_links else []
 
     def lists_items(self, items: Sequence[Any]) -> bool:
         """Whether the items of a command line count on their own too: they may be whole commands, or no command."""

@@ -91,7 +91,7 @@ def _visit(
                 room -= len(line)
                 pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
         if slot.lists_links:
-            pieces += [(link, Role.URL, (trail, View(link, None)), holder) for link in slot.links(node)]
+            pieces += [(link, Role.URL, (trail, View(link, None)), holder) for link in slot.links(node, holder)]
         for role in slot.also:
             pieces.append((node, role, trail, holder))
         if slot.fixed:

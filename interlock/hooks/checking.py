@@ -23,7 +23,6 @@ from .dialects import BadInputError, Dialect, Json, Step, dialect_for, step_in
 from .launcher import AGENTS, DENIED, MAX_BYTES, failure
 
 _OPTIONS = ("--preset", "--policy", "--socket")
-_LINK = r"""(?i)\b(?:[a-z][a-z0-9+.-]{1,20}://|www\.)[^\s<>"'`]*[^\s<>"'`.,;:!?)]"""
 _NOTES = Tool(["reads"], {"prompt": "other", "description": "other", "content": "other", "plan": "other"})
 # The agents' own tools, where a name misleads.
 _TOOLS = {
@@ -157,8 +156,6 @@ def _implied(step: Step, effects: frozenset[Effect]) -> Json:
     """What the agent leaves unsaid, as further arguments."""
     if Effect.EXECUTES in effects and FOLDER_KEYS.isdisjoint(step.arguments):
         return {"cwd": step.cwd}
-    if step.tool == "web_fetch" and step.arguments.keys().isdisjoint(("url", "urls")):
-        return {"urls": re.findall(_LINK, str(step.arguments.get("prompt")))}
     return {}
 
 
