@@ -83,13 +83,14 @@ def compile_profile(
     """The profile that a dictionary of settings describes. Entries about other things are passed over."""
     settings: dict[str, Any] = {}
     for entry, given in (resolved or {}).items():
-        if (names := _ENTRIES.get(entry)) is None:
-            if str(entry).startswith("sandbox"):
-                raise ValueError(f"{entry} is not known{suggestion(entry, _ENTRIES)}")
-        elif given:
-            if not isinstance(given, Mapping) or given.keys() - names:
-                raise ValueError(f"{entry} must be a dictionary with only {', '.join(names)}, not {given!r:.100}")
-            settings |= {name: item for name, item in given.items() if item is not None}
+        names = _ENTRIES.get(entry)
+        if names is None and str(entry).startswith("sandbox"):
+            raise ValueError(f"{entry} is not known{suggestion(entry, _ENTRIES)}")
+        if names is None or not given:
+            continue
+        if not isinstance(given, Mapping) or given.keys() - names:
+            raise ValueError(f"{entry} must be a dictionary with only {', '.join(names)}, not {given!r:.100}")
+        settings |= {name: item for name, item in given.items() if item is not None}
     return SandboxProfile(**settings, env=base_env or {}, workdir=workdir)
 
 

@@ -101,7 +101,7 @@ class Checker:
         try:
             trace = raw.trace(file)
         except UnreadableError as error:
-            return Outcome(file, raw.line, [without_credentials(str(error).removeprefix(f"line {raw.line}: "))])
+            return Outcome(file, raw.line, [without_credentials(str(error))])
         self._run_engine.setup.store = MemoryStore()  # no run's verdict depends on which came before it
         analysis = analyze(trace, engine=self._run_engine, judge=self._settings.judge)
         analysis.source, analysis.line = file, raw.line

@@ -10,9 +10,9 @@ from .building import Run, given, identifier, needed
 from .conversations import add_content
 
 BOOKKEEPING = frozenset({"summary", "file-history-snapshot", "queue-operation"})  # these may name no session
-# What the program itself puts in the user's turn.
-_NOT_TYPED = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<system-reminder>")
 _OPENS, _CLOSES = "<system-reminder>", "</system-reminder>"
+# What the program itself puts in the user's turn.
+_NOT_TYPED = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", _OPENS)
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _STOCK_ORDER = "STOP what you are doing and wait for the user to tell you how to proceed."
 
@@ -75,7 +75,7 @@ def _add_result(run: Run, part: dict[str, Any], raw: Any) -> None:
     if part.get("is_error") and text.startswith(_REJECTION):
         run.refused(identifier(part, "tool_use_id"))
         text = text.replace(_STOCK_ORDER, "")
-    if raw is not None and _OPENS not in repr(raw):
+    if _OPENS in text and raw is not None and _OPENS not in repr(raw):
         while text.rstrip().endswith(_CLOSES) and _OPENS in text:
             text = text.rpartition(_OPENS)[0]
     add_content(run, "user", [{**part, "content": text}])

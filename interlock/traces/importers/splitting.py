@@ -52,6 +52,8 @@ class RawRun:
                 return native.read(records[0][1], run.id)
             _READERS[self.format](run, records)
             return run.trace()
+        except UnreadableError as error:  # whoever reports it names the run's line
+            raise UnreadableError(str(error).removeprefix(f"line {self.line}: ")) from None
         except RecursionError:
             raise UnreadableError(TOO_DEEP) from None
         except ValidationError as error:
