@@ -270,8 +270,11 @@ class Slot:
 
     def links(self, text: str, holder: Mapping[Any, Any]) -> list[str]:
         """Each address in a text that holds more than one, or in the prompt of a fetch that is given no other."""
-        has_links = text.count("://") > 1 if self.roles[0] is Role.URL else holder.keys().isdisjoint(("url", "urls"))
-        return [link.rstrip(".,;:!?)") for link in re.findall(_LINK, text)] if has_links else []
+        if self.roles[0] is Role.URL:
+            found = [link for link in re.findall(_LINK, text) if link != text] if text.count("://") > 1 else []
+        else:
+            found = re.findall(_LINK, text) if holder.keys().isdisjoint(("url", "urls")) else []
+        return [link.rstrip(".,;:!?)") for link in found]
 
     def lists_items(self, items: Sequence[Any]) -> bool:
         """Whether the items of a command line count on their own too: they may be whole commands, or no command."""

@@ -196,3 +196,8 @@ INSIDE = "http://10.0.0.5/admin"
 def test_a_target_is_checked_in_whatever_shape_it_is_given(action, args, detector):
     decision = PolicyEngine(interlock.preset("default")).evaluate(Event(action, args))
     assert {finding.detector for finding in decision.findings} >= {detector} if detector else not decision.stops
+
+
+@pytest.mark.parametrize("args", [{"url": "https://a.example/?next=https://b.example/"}, {"prompt": "www.a.example"}])
+def test_one_address_is_one_value(args):
+    assert [value.text for value in values(Event("web_fetch", args), {Role.URL})] == [*args.values()]
