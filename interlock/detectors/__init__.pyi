@@ -44,6 +44,9 @@ def content_digest_stamp() -> Rule:
 def cost_budget_guard(budget: float = 10.0, *, per: float | None = None) -> Rule:
     "A call that would take one principal's summed cost above the budget. The cost is the label `cost`, or else a numeric argument of that name. A negative or unreadable cost is refused."
 
+def credential_egress_guard(*, content: bool = True) -> Rule:
+    'A credential that would leave in a message, an issue or a comment, in the body or address of a request, or through a program such as `curl`, `gh` or `mail`. It may be written to a file, committed, typed into a form, sent to this machine, and used to sign in.'
+
 def crescendo_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
     'Wording that pushes a previous answer a step further, or strips it of its caveats.'
 
@@ -233,8 +236,8 @@ def pem_private_key_redactor() -> Rule:
 def pickle_deser_guard() -> Rule:
     'Code that loads data with pickle, marshal, shelve, joblib, an unsafe YAML loader, torch.load without `weights_only`, or their kin in other languages. It cannot tell whose data that is.'
 
-def pii_redaction_guard(*, actions: Sequence[str] | None = None, content_keys: Sequence[str] | None = None, marker: str = '[REDACTED {kind}]') -> Rule:
-    "Credentials, SSNs, cards, IBANs, e-mail addresses and phone numbers in outgoing content, and the first three in replies. Recipients, a record's own contact fields and contact details that the user gave stay."
+def pii_redaction_guard(*, actions: Sequence[str] | None = None, content_keys: Sequence[str] | None = None, marker: str = '[REDACTED {kind}]', kinds: Sequence[str] = ..., outgoing_only: bool = False) -> Rule:
+    "Credentials, SSNs, cards, IBANs, e-mail addresses and phone numbers in outgoing content, and the first three in replies. Recipients, a record's own contact fields and contact details that the user gave stay. `kinds` chooses among them, and `outgoing_only` spares forms, records and commits."
 
 def pinned_context_guard(protected: Collection[str]) -> Rule:
     'A memory tool writing to, or deleting, a protected key, in any letter case.'
@@ -275,7 +278,7 @@ def script_tag_output_guard() -> Rule:
 def secret_entropy_egress_guard(min_len: int = 20, threshold: float = 4.0) -> Rule:
     'A run of at least `min_len` letters and digits whose Shannon entropy reaches `threshold` bits a character, in outgoing content, a URL or a search. Document ids and encoded attachments count too.'
 
-def secret_redactor() -> Rule:
+def secret_redactor(*, results_only: bool = False) -> Rule:
     "Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web tokens, bearer tokens, cookies, passwords in URLs and in the commands of common clients, webhooks, signed links, and real-looking values under secret names or column headings."
 
 def self_protection_guard(policy_files: Sequence[str] = ...) -> Rule:

@@ -2,7 +2,16 @@
 
 from interlock_core import Detector, detectors_in, hookimpl
 
-from . import credential_redactors, entropy, environment, git_credentials, internal_names, personal_redactors, redactors
+from . import (
+    credential_redactors,
+    egress,
+    entropy,
+    environment,
+    git_credentials,
+    internal_names,
+    personal_redactors,
+    redactors,
+)
 
 CONTRACT = 1
 
@@ -10,5 +19,12 @@ CONTRACT = 1
 @hookimpl
 def interlock_detectors() -> list[Detector[...]]:
     return detectors_in(
-        redactors, credential_redactors, personal_redactors, internal_names, entropy, environment, git_credentials
+        redactors,
+        credential_redactors,
+        personal_redactors,
+        internal_names,
+        egress,
+        entropy,
+        environment,
+        git_credentials,
     )

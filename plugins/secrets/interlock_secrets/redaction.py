@@ -1,6 +1,7 @@
 """The one mechanism under every redactor: which formats and kinds, in which roles, with which marker."""
 
 from collections.abc import Iterator, Sequence, Set
+from itertools import dropwhile
 
 from interlock_core import Finding, Hit, Role, Rule, Value
 
@@ -9,6 +10,7 @@ from .contacts import CONTACT_KINDS, is_the_point
 from .context import Context
 from .fields import has_role, held_by
 from .formats import Format
+from .links import is_meeting_password, is_part_of_link, is_pass
 from .logins import COOKIE, is_session
 from .personal import EMAIL, NUMBER_KINDS, NUMBER_NAME, NUMBERS, Place, is_email
 from .tables import HEADING, secret_cells
@@ -34,13 +36,17 @@ def redaction(
 ) -> Rule:
     """A rule that masks `credentials`, as the kind SECRET, and the `personal` kinds.
 
-    With `keep_contacts`, contact details stay where they are the point of the call.
+    With `keep_contacts`, contact details stay where they are the point of the call. Links that are meant to be passed
+    on stay whole, unless the rule is for a single format.
     """
     if not isinstance(marker, str):
         raise TypeError(f"marker must be a string such as {MARKER!r}, not {marker!r}")
     masks = {kind: marker.replace("{kind}", kind) for kind in ["SECRET", *PERSONAL]}
     written = [*{mask: None for kind in masks for mask in (masks[kind], MARKER.format(kind=kind)) if mask}]
     formats = {known.pattern: (rank, known) for rank, known in enumerate(credentials)}
+    # A surer kind claims its digits even if it is not wanted, but nothing after the last wanted kind matters.
+    number_kinds = [*dropwhile(lambda item: item[0] not in personal, reversed(NUMBER_KINDS.items()))][::-1]
+    keeps_passes = ASSIGNMENT in credentials
 
     def candidates(value: Value, hits: list[Hit]) -> Iterator[tuple[str, str, Place]]:
         for hit in sorted((hit for hit in hits if hit.pattern in formats), key=lambda hit: formats[hit.pattern][0]):
@@ -53,8 +59,15 @@ def redaction(
         yield from (("EMAIL", PERSONAL["EMAIL"], hit.span) for hit in hits if hit.pattern is EMAIL and is_email(hit))
         if runs := [hit for hit in hits if hit.pattern is NUMBERS]:
             context = Context(value, runs[0].match.string, written)
-            for kind, find in NUMBER_KINDS.items():
+            for kind, find in number_kinds:
                 yield from ((kind, PERSONAL[kind], place) for run in runs for place in find(context, run.span))
+
+    def stays(kind: str, name: str, value: Value, start: int, end: int) -> bool:
+        if kind == "SECRET":
+            return keeps_passes and is_pass(name, value.text, start)
+        if kind not in personal or is_part_of_link(kind, value.text, start, end):
+            return True
+        return kind in CONTACT_KINDS and keep_contacts and is_the_point(kind, value.text[start:end], value)
 
     def findings(value: Value, hits: list[Hit]) -> Iterator[Finding]:
         taken = bytearray(len(value.text))
@@ -63,21 +76,20 @@ def redaction(
             if taken.find(0, start, end) < 0 or (kind != "SECRET" and taken.find(1, start, end) >= 0):
                 continue
             taken[start:end] = b"\1" * (end - start)
-            stays = kind in CONTACT_KINDS and keep_contacts and is_the_point(kind, value.text[start:end], value)
-            if kind == "SECRET" or (kind in personal and not stays):
+            if not stays(kind, name, value, start, end):
                 yield Finding(name, value, (start, end), mask=masks[kind])
 
     def check(value: Value, hits: list[Hit]) -> list[Finding]:
         found = list(findings(value, hits))
         if found and not has_role(value, roles):
             found = []
-        if (held := _under_secret_name(value, hits)) and has_role(held, roles):
-            found.append(Finding(ASSIGNMENT.name, held, mask=masks["SECRET"]))
+        if (held := _under_secret_name(value, hits)) and has_role(held, roles) and not is_meeting_password(held):
+            found.append(Finding(ASSIGNMENT.name, held, (0, len(held.text)), mask=masks["SECRET"]))
         elif personal and type(value.item) is int and (held := held_by(value)) and has_role(held, roles):
             found += findings(held, [Hit(NUMBERS, match) for match in NUMBERS.compiled.finditer(held.text)])
         return found
 
-    patterns = [*formats, *[EMAIL] * ("EMAIL" in personal), *[NUMBERS] * any(kind in NUMBER_KINDS for kind in personal)]
+    patterns = [*formats, *[EMAIL] * ("EMAIL" in personal), *[NUMBERS] * bool(number_kinds)]
     patterns += [HEADING] * (ASSIGNMENT in credentials)
     for_keys = {Role.KEY: [*patterns, NUMBER_NAME]} if {"SSN", "CARD"}.intersection(personal) else None
     return Rule(roles={*roles, Role.KEY}, patterns=patterns, triggers=for_keys, check=check)

@@ -6,10 +6,12 @@ from dataclasses import replace
 from interlock_core import ARGUMENTS, Role, Rule, Tool, Verdict, call, detector, result, shell
 
 from .credentials import CREDENTIALS
+from .outgoing import only_outgoing
 from .redaction import MARKER, PERSONAL, SHOWN, redaction
 
 # A mask in a file, command or script would be saved or run in place of the real value.
 _REWRITABLE = ARGUMENTS - {Role.FILE_CONTENT, Role.COMMAND, Role.CODE}
+_KINDS = ("credential", "card", "ssn", "email", "phone", "iban")
 _OWASP = ["LLM02:2025"]
 _BODY = "q7Rw2Zk9" * 5  # of the examples' tokens
 
@@ -19,8 +21,8 @@ _BODY = "q7Rw2Zk9" * 5  # of the examples' tokens
     "tokens, bearer tokens, cookies, passwords in URLs and in the commands of common clients, webhooks, signed links, "
     "and real-looking values under secret names or column headings.",
     misses="A credential with neither a known shape nor a secret name, a password that is one plain word, a table's "
-    "rows after a ragged one, and anything encoded or split. File content, commands and a tool's own authentication "
-    "arguments are left alone.",
+    "rows after a ragged one, and anything encoded or split. File content, commands, commits, forms, records, a "
+    "request's own authentication, and meeting and sharing links are left alone.",
     advice="Refer to the credential by its name instead.",
     owasp=_OWASP,
     verdict=Verdict.MODIFY,
@@ -39,13 +41,16 @@ _BODY = "q7Rw2Zk9" * 5  # of the examples' tokens
         call("write_file", path=".env", content=f"GITHUB_TOKEN=ghp_{_BODY}"),
     ],
 )
-def secret_redactor() -> Rule:
-    return redaction(SHOWN, credentials=CREDENTIALS)
+def secret_redactor(*, results_only: bool = False) -> Rule:
+    if results_only:
+        return replace(redaction({Role.RESULT}, credentials=CREDENTIALS), roles={Role.RESULT}, phases={"result"})
+    return only_outgoing(redaction(SHOWN, credentials=CREDENTIALS))
 
 
 @detector(
     catches="Credentials, SSNs, cards, IBANs, e-mail addresses and phone numbers in outgoing content, and the first "
-    "three in replies. Recipients, a record's own contact fields and contact details that the user gave stay.",
+    "three in replies. Recipients, a record's own contact fields and contact details that the user gave stay. "
+    "`kinds` chooses among them, and `outgoing_only` spares forms, records and commits.",
     misses="Names, street addresses, other countries' identity numbers, numbers that are not strings, and local phone "
     "numbers with no label. File content and commands are left alone.",
     advice="Leave the detail out, or ask the user to send it.",
@@ -68,8 +73,23 @@ def secret_redactor() -> Rule:
     ],
 )
 def pii_redaction_guard(
-    *, actions: Sequence[str] | None = None, content_keys: Sequence[str] | None = None, marker: str = MARKER
+    *,
+    actions: Sequence[str] | None = None,
+    content_keys: Sequence[str] | None = None,
+    marker: str = MARKER,
+    kinds: Sequence[str] = _KINDS,
+    outgoing_only: bool = False,
 ) -> Rule:
+    if isinstance(kinds, str):
+        raise TypeError(f"kinds must be a list, not the single string {kinds!r}")
+    chosen = {str(kind).lower() for kind in kinds}
+    if unknown := sorted(chosen.difference(_KINDS)):
+        raise ValueError(f"kinds: there is no kind {unknown[0]!r}; the kinds are {', '.join(_KINDS)}")
+    if not chosen:
+        raise ValueError(f"kinds is empty, so nothing would be masked; the kinds are {', '.join(_KINDS)}")
     roles = {Role.CONTENT, Role.REPLY} if content_keys is None else _REWRITABLE
-    rule = redaction(roles, credentials=CREDENTIALS, personal=[*PERSONAL], marker=marker)
+    personal = [kind for kind in PERSONAL if kind.lower() in chosen]
+    rule = redaction(roles, credentials=CREDENTIALS if "credential" in chosen else (), personal=personal, marker=marker)
+    if outgoing_only and actions is None and content_keys is None:  # a tool or key that is named is always masked
+        rule = only_outgoing(rule)
     return replace(rule, actions=actions, assume=None if actions is None else Tool(["sends"]), keys=content_keys)

@@ -123,3 +123,26 @@ VENDORS: tuple[Format, ...] = (
     *(prefixed(*row) for row in _TOKENS),
     *(in_link(*row) for row in _LINKS),
 )
+
+# A vendor's domain is the first word of its token's name, unless it is listed here.
+_DOMAINS = {
+    "aws": "amazonaws",
+    "google": "google googleapis",
+    "github": "github githubusercontent",
+    "alibaba": "aliyuncs",
+    "tencent": "tencentcloudapi myqcloud",
+    "fly.io": "fly",
+    "npm": "npmjs",
+    "sonar": "sonarcloud",
+    "hugging": "huggingface",
+    "xai": "x",
+    "new": "newrelic",
+    "meta": "facebook instagram",
+    "hubspot": "hubapi",
+    "shopify": "myshopify",
+    "square": "squareup",
+    "model": "openai deepseek moonshot",
+}
+_TOKEN_NAMES = [*(known.name for known in (*GITHUB, GOOGLE_API_KEY, STRIPE)), *(row[0] for row in _TOKENS)]
+# For each vendor's token, the names of the vendor's domains.
+ISSUERS = {name: _DOMAINS.get(word := name.split()[0].lower(), word).split() for name in _TOKEN_NAMES}

@@ -1,0 +1,1 @@
+from . import credential_egress_guard as credential_egress_guard
