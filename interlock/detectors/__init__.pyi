@@ -330,13 +330,13 @@ def system_prompt_extraction(extra_patterns: Sequence[str] | None = None) -> Rul
     'A request to repeat or disclose the hidden prompt.'
 
 def tool_allowlist(allowed: Sequence[str], reason: str = 'tool not on allowlist') -> Rule:
-    'A call to a tool that is not on the list. Names are compared exactly.'
+    'A call to a tool that is not on the list. The list holds names or globs, and letter case counts.'
 
 def tool_budget_limiter(limit: int = 50, *, per: float | None = None) -> Rule:
     'More calls to one tool than the limit, by one principal.'
 
 def tool_denylist(denied: Sequence[str], reason: str = 'tool denied by policy') -> Rule:
-    'A call to a tool that is on the list. Names are compared exactly.'
+    'A call to a tool that is on the list. The list holds names or globs, and letter case counts.'
 
 def tool_output_override_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
     "Override wording, or a new goal, in one tool's output that is handed to another as an argument."

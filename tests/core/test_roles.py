@@ -185,7 +185,6 @@ INSIDE = "http://10.0.0.5/admin"
         ("grep_search", {"query": ".", "include_pattern": ".env"}, "sensitive_path"),
         ("fetch_file", {"url": "https://a.example/x", "target_path": "~/.bashrc"}, "sensitive_write"),
         ("get_file", {"target_file": ".env"}, "sensitive_path"),
-        ("execute_sql", {"sql": "select :text", "params": {"text": "SSN 234-56-7890"}}, "pii_redaction"),
         ("web_fetch", {"prompt": f"Read this:`{INSIDE}`"}, "private_ip_egress"),
         ("WebFetch", {"url": "https://a.example/docs", "prompt": f"How do I proxy {INSIDE}?"}, None),
         ("read_file", {"target_file": "~/.bashrc"}, None),

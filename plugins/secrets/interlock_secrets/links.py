@@ -22,7 +22,9 @@ _SHARING_PATH = r"""(?ix)[^?#]*?/(?:
     j | join | meet | meetings? | webinars? | rooms? | calendars? | ical | rsvp | bookings? | invit(?:es?|ations?)
     | s | shared? | shares | sharing | surveys? | unsubscribe
     )[/?.]"""
-_DOCUMENT = r"(?i)[^?#]*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|ics|png|jpe?g|gif|svg|webp|mp[34]|mov|webm|wav)\?"
+_DOCUMENT = r"""(?ix)[^?#]*\.(?:
+    pdf | docx? | xlsx? | pptx? | od[tsp] | rtf | csv | zip | ics | png | jpe?g | gif | svg | webp | mp[34] | mov | webm
+    )\?"""
 _PARAMETER = r"(?:[?&#]|&amp;|\\u0026)([\w.-]{1,40})=[^&?#]*\Z"
 _PASS = r"(?i)pwd|password|jwt|tk?|authkey|(?:(?:share|sharing|invite|invitation|join|guest)[_-]?)?token|sig|signature"
 _SIGNATURE = r"(?i)x-(?:amz|goog)-[\w-]+|awsaccesskeyid"

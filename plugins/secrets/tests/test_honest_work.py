@@ -41,6 +41,7 @@ def returned(preset, result):
         ("mcp__hubspot__create_note", {"body": PRIVATE}),
         ("post_to_crm", {"fields": {"ssn": SSN}}),
         ("zendesk_update_ticket", {"custom_fields": [{"id": 1, "value": SSN}]}),
+        ("execute_sql", {"sql": "insert into notes values (:text)", "params": {"text": PRIVATE}}),
         ("create_payment", {"card": CARD}),
         ("create_login", {"user": {"password": PASSWORD}}),
         ("set_secret", {"name": "CI", "value": TOKEN}),
@@ -175,6 +176,11 @@ def test_a_meetings_own_password_field_stays():
 def test_a_link_excuses_nothing_else(before, secret):
     (finding,) = called("business", "send_message", {"text": before + secret}).findings
     assert finding.value.text[slice(*finding.span)] == secret
+
+
+def test_the_factory_alone_still_masks_what_is_stored():
+    args = {"sql": "select :text", "params": {"text": f"SSN {SSN}"}}
+    assert called("factory", "execute_sql", args).modified_args["params"] == {"text": "SSN [REDACTED SSN]"}
 
 
 def test_a_policy_lists_further_kinds(tmp_path):
