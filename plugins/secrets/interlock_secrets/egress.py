@@ -30,6 +30,7 @@ _HEADER = r"(?i)(?:-H|--header=|@\{\s*)?['\"]?[\w-]*(?:auth|token|key|cookie|sec
 _HEADER_OPTIONS = frozenset({"-H", "--header", "-headers", "-Headers"})
 _LOGIN_OPTION = r"-[a-zA-Z]{0,6}[uUb]|-a|--(?:(?:proxy-|http-)?(?:user|password)|auth|cookie|oauth2-bearer)"
 _DATA_OPTION = r"-[a-zA-Z]{0,6}[dF]|--(?:data|form|json|post-data|body-data)[\w-]*|-[bB]ody"
+_MOST_CREDENTIALS = 64  # in a command that sends anything; each is sought in every sender, so further ones just ask
 _MOST_PROGRAMS = 64  # that feed one sender
 
 
@@ -64,11 +65,15 @@ def credential_egress_guard(*, content: bool = True) -> Rule:
         found = list(rule.check(value, hits))
         parts = read("shell", value) if found and value.role is Role.COMMAND else []
         senders = _senders(parts)
+        judged: dict[str, bool] = {}
         for finding in found:
             held, start, end = finding.place
             name, secret = finding.detail, held.text[start:end]
             if value.role is Role.COMMAND:
-                leaves = any(_sends(command, urls, name, secret) for command, urls in senders.items())
+                if secret not in judged:
+                    too_many = len(judged) >= _MOST_CREDENTIALS
+                    judged[secret] = any(too_many or _sends(*sender, name, secret) for sender in senders.items())
+                leaves = judged[secret]
             elif value.role is Role.URL:
                 leaves = _is_misplaced(held.text, name, start)
             else:

@@ -120,6 +120,12 @@ def test_commands(preset, command, leaves):
     assert decision.modified_args is None
 
 
+@pytest.mark.parametrize(("count", "verdict"), [(64, Verdict.ALLOW), (65, Verdict.ASK)])
+def test_a_command_with_too_many_credentials_to_follow_is_asked_about(count, verdict):
+    lines = [f"curl -H 'X-Api-Key: {TOKEN}{number}' https://api.example.com" for number in range(count)]
+    assert called("coding", "Bash", {"command": "\n".join(lines)}).verdict is verdict
+
+
 def test_coding_masks_credentials_in_results_and_nowhere_else():
     assert returned("coding", {"log": f"token {TOKEN}", "password": PASSWORD}) == {
         "log": "token [REDACTED SECRET]",
