@@ -9,16 +9,19 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from interlock_core import PolicyError, Span
+from interlock_core import Blocked, PolicyError, Span
 from interlock_core.spans import current_span
 
 from ..conversations import span
+from ..enforcement import enforce, result_event
 from ..passage import Checkpoint, Passage
 from ..schemas import tool_from_schema
 from .mcp_objects import HOST_LABELS
 
 # A fixed identity, or a function of the framework's context that gives one.
 Principal = str | Callable[[Any], str | None] | None
+# The call's id, its tool, what the model read, and whether that was an error.
+PastResult = tuple[str | None, str | None, Any, bool]
 
 _in_tool = ContextVar("interlock_in_tool", default=False)
 _CONVERTERS: dict[str, TypeAdapter[Any]] = {
@@ -28,10 +31,14 @@ _CONVERTERS: dict[str, TypeAdapter[Any]] = {
 }
 
 
-def run_span(principal: Principal, context: Any, user: object, conversation: object, said: Iterable[str]) -> Span:
+def identity(principal: Principal, context: Any, user: object) -> tuple[str | None, str | None]:
+    """The principal that a run acts for, and its user."""
+    name = None if user is None else str(user)
+    return (principal(context) if callable(principal) else principal) or name, name
+
+
+def run_span(who: str | None, user: str | None, conversation: object, said: Iterable[str]) -> Span:
     """The span of this user's conversation, or the one that the caller opened for them."""
-    user = None if user is None else str(user)
-    who = (principal(context) if callable(principal) else principal) or user
     found = current_span.get()
     if found is None or who not in (None, found.principal):
         # Under one fixed principal, two users may still pick the same conversation id.
@@ -41,6 +48,28 @@ def run_span(principal: Principal, context: Any, user: object, conversation: obj
         for request in said:
             found.asked(request)
     return found
+
+
+def recall(at: Checkpoint, conversation: Span, call_id: str | None, history: Iterable[PastResult]) -> None:
+    """Before a call, show the span those results in the run's history that it has not seen.
+
+    A paused run may go on in another process, where the model still has what it read and the guard does not.
+    """
+    seen: set[str | None] = conversation.store.update("agent_runs:calls", lambda known: known or set())
+    for earlier_id, name, content, failed in history:
+        if earlier_id not in seen:
+            # Errors and refusals repeat the model's own arguments, which a trusted tool must not vouch for.
+            action = "interlock.history" if failed or not name or _is_refusal(content) else name
+            event = result_event(action, content, {}, None, conversation)
+            event.labels["recalled"] = True
+            with suppress(Blocked):  # the model has read it already
+                enforce(event, at.engine, "monitor")
+            seen.add(earlier_id)
+    seen.add(call_id)
+
+
+def _is_refusal(content: object) -> bool:
+    return isinstance(content, str) and content.startswith("Refused by Interlock")
 
 
 @contextmanager
@@ -56,6 +85,23 @@ def running_tool(conversation: Span) -> Iterator[None]:
 
 def user_of(context: object) -> object:
     return context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", None)
+
+
+def hosted_names(tools: Iterable[object]) -> Iterator[str]:
+    """The names of tools that are given in the provider's own format."""
+    return (
+        str(tool.get("name") or tool.get("type") or next(iter(tool), "")) for tool in tools if isinstance(tool, Mapping)
+    )
+
+
+def tools_in_settings(*settings: object) -> Iterator[str]:
+    """The provider's tools that settings write straight into the request, past the framework's list of tools."""
+    for each in settings:
+        if isinstance(each, Mapping):
+            yield from hosted_names(each.get("tools") or ())
+            if each.get("web_search_options") is not None:
+                yield "web_search"
+            yield from tools_in_settings(each.get("extra_body"))
 
 
 def refuse_unchecked(names: Iterable[str], accepted: Collection[str]) -> None:

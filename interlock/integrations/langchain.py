@@ -4,16 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, Any, NotRequired, TypeVar, cast
 from uuid import uuid4
 
-from interlock_core import Blocked, Decision, Event, Span
+from interlock_core import Blocked, Span
 
 from ..enforcement import Approve, Enforcement
 from ..passage import Checkpoint, Passage, refusal
 from ..process import Engine
-from .agent_runs import KnownTool, Principal, refuse_unchecked, run_span, running_tool, user_of
+from .agent_runs import (
+    KnownTool,
+    Principal,
+    hosted_names,
+    identity,
+    recall,
+    refuse_unchecked,
+    run_span,
+    running_tool,
+    tools_in_settings,
+    user_of,
+)
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest
@@ -21,11 +31,14 @@ try:
     from langchain_core.messages import HumanMessage, ToolMessage
     from langchain_core.tools import BaseTool
     from langchain_core.utils.pydantic import get_fields
+    from langgraph.config import get_config
     from langgraph.errors import GraphBubbleUp
-    from langgraph.prebuilt.tool_node import ToolCallRequest
-    from langgraph.types import Command, interrupt
+    from langgraph.prebuilt.tool_node import ToolCallRequest, ToolRuntime
+    from langgraph.types import Command
 except ImportError as error:
     raise ImportError("this needs Interlock's extra [langchain]") from error
+
+from .langchain_pauses import Pause
 
 ToolT = TypeVar("ToolT", bound=BaseTool)
 _REMEMBERED_TOOLS = 1024
@@ -99,6 +112,7 @@ def _guarded(tool: ToolT, at: Checkpoint) -> ToolT:
 
 class _State(AgentState[Any]):
     interlock_run: NotRequired[Annotated[str, PrivateStateAttr]]
+    interlock_identity: NotRequired[Annotated[tuple[str | None, str | None], PrivateStateAttr]]
 
 
 class InterlockMiddleware(AgentMiddleware[_State, Any]):
@@ -125,15 +139,14 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
         self._known: dict[str, tuple[BaseTool | None, KnownTool]] = {}
 
     def before_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
-        return {"interlock_run": uuid4().hex}  # stands in for the thread id where there is none
+        """The run's id stands in for a thread id. Its identity is saved, because someone else may resume it."""
+        return {"interlock_run": uuid4().hex, "interlock_identity": self._identity(_as_for_tools(state, runtime))}
 
     async def abefore_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
         return self.before_agent(state, runtime)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
-        hosted = (tool for tool in request.tools if isinstance(tool, dict))
-        names = (str(tool.get("name") or tool.get("type") or next(iter(tool), "")) for tool in hosted)
-        refuse_unchecked(names, self._unchecked)
+        refuse_unchecked([*hosted_names(request.tools), *tools_in_settings(request.model_settings)], self._unchecked)
         return handler(request)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
@@ -155,20 +168,27 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
         except Blocked as blocked:
             return _refusal(request, blocked)
 
+    def _identity(self, runtime: Any) -> tuple[str | None, str | None]:
+        signed_in = getattr(getattr(runtime, "server_info", None), "user", None)
+        settings = runtime.config.get("configurable", {})
+        users = getattr(signed_in, "identity", None), user_of(runtime.context), settings.get("user_id")
+        return identity(self._principal, runtime, next((each for each in users if each is not None), None))
+
     def _span(self, request: ToolCallRequest) -> Span:
         runtime, state = request.runtime, request.state
-        settings = runtime.config.get("configurable", {})
-        signed_in = getattr(getattr(runtime, "server_info", None), "user", None)
-        users = getattr(signed_in, "identity", None), user_of(runtime.context), settings.get("user_id")
-        user = next((each for each in users if each is not None), None)
-        thread = settings.get("thread_id")
+        who, user = state.get("interlock_identity") or self._identity(runtime)
+        thread = runtime.config.get("configurable", {}).get("thread_id")
         # A message with a source is one that LangChain wrote, such as a summary that retells tool results.
         said = (
             str(message.text)
             for message in state["messages"]
             if isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
         )
-        return run_span(self._principal, runtime, user, state["interlock_run"] if thread is None else thread, said)
+        span = run_span(who, user, state["interlock_run"] if thread is None else thread, said)
+        results = (message for message in state["messages"] if isinstance(message, ToolMessage))
+        history = ((each.tool_call_id, each.name, each.content, each.status == "error") for each in results)
+        recall(self._at, span, request.tool_call["id"], history)
+        return span
 
     def _prepared(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any], span: Span
@@ -181,17 +201,18 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
             fresh = KnownTool(self._at, call["name"], {}) if tool is None else _known(tool, self._at)
             remembered = self._known[call["name"]] = tool, fresh
         known = remembered[1]
-        return (
-            known.passage(span),
-            known.as_received(call["args"]),
-            lambda safe: handler(request.override(tool_call={**call, "args": safe})),
-            partial(_ask, call["id"]) if self._interrupt else None,
-        )
+        passage, pause = known.passage(span), Pause(call["id"])
+        # The answer is read even without `interrupt`, since a worker that had it may have paused the call.
+        arguments = pause.resumed(passage, known.as_received(call["args"]))
+        approve = pause.approve if self._interrupt else None
+        return passage, arguments, lambda safe: handler(request.override(tool_call={**call, "args": safe})), approve
 
 
-def _ask(call_id: str | None, event: Event, decision: Decision) -> bool:
-    question = {"tool": event.action, "arguments": dict(event.args), "reason": decision.reason, "tool_call_id": call_id}
-    return interrupt(question) is True
+def _as_for_tools(state: _State, runtime: Any) -> ToolRuntime[Any, Any]:
+    """A `principal` function is given a tool's runtime, which also has the state and the config."""
+    shared = "context", "store", "stream_writer", "execution_info", "server_info"
+    given = {name: getattr(runtime, name) for name in shared}
+    return ToolRuntime(state=state, config=get_config(), tool_call_id=None, **given)
 
 
 def _refusal(request: ToolCallRequest, blocked: Blocked) -> ToolMessage:

@@ -23,6 +23,14 @@ def field_of(node: Any, *spellings: str) -> Any:
     return None
 
 
+def fields_of(node: Any) -> Mapping[str, Any]:
+    """The fields of a dict or of an object. Any other value has none."""
+    if type(node) is dict:
+        return node
+    views = [] if node is None else view_of(node)
+    return views[0].content if views and isinstance(views[0].content, dict) else {}
+
+
 def with_fields(node: Any, **changes: Any) -> Any:
     """A copy in the same type, with those of the changes for which it has a field."""
     view = view_of(node)[0]

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import weakref
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from operator import attrgetter
+from types import MethodType
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -15,7 +17,19 @@ from ..enforcement import Enforcement
 from ..passage import Checkpoint, refusal
 from ..process import Engine
 from ..tool_checks import enforce_tool_listing_async
-from .agent_runs import KnownTool, Principal, listed, refuse_unchecked, run_span, running_tool, user_of
+from .agent_runs import (
+    KnownTool,
+    PastResult,
+    Principal,
+    identity,
+    listed,
+    recall,
+    refuse_unchecked,
+    run_span,
+    running_tool,
+    tools_in_settings,
+    user_of,
+)
 
 try:
     from agents import (
@@ -24,16 +38,30 @@ try:
         FunctionTool,
         Handoff,
         ItemHelpers,
+        ModelSettings,
         RunContextWrapper,
         Tool,
         ToolGuardrailFunctionOutput,
         ToolOutputGuardrailData,
         tool_output_guardrail,
     )
-    from agents.tool import _FailureHandlingFunctionToolInvoker, _is_programmatic_tool_context
     from agents.tool_context import ToolContext
 except ImportError as error:
     raise ImportError("this needs Interlock's extra [openai-agents]") from error
+
+# The SDK has no public way to rewrite a call. Without one of these private names, a check would silently be skipped.
+try:
+    from agents.tool import _FailureHandlingFunctionToolInvoker, _is_programmatic_tool_context
+
+    attrgetter("_agent_instance", "_mcp_tool_binding", "_mcp_annotations")(FunctionTool)
+    attrgetter("_agent_ref")(Handoff)
+    attrgetter("_convert_tool_output_as_structured")(ItemHelpers)
+    attrgetter("_function_tool_arguments")(ToolContext(None, tool_name="", tool_call_id="", tool_arguments=""))
+except (ImportError, AttributeError) as error:
+    raise ImportError(
+        f"Interlock cannot guard this version of openai-agents ({error}). "
+        "Install the version that the extra [openai-agents] names."
+    ) from error
 
 AgentT = TypeVar("AgentT", bound=Agent[Any])
 
@@ -59,6 +87,19 @@ def guard_agent(
     return agent
 
 
+class _OnInstances:
+    """A method that only instances see. The class still shows the inherited one.
+
+    `RunState` looks at the class to learn whether the agent's fixed tools can be restored, and guarded ones can.
+    """
+
+    def __init__(self, method: Callable[..., Any], inherited: Callable[..., Any]) -> None:
+        self._method, self._inherited = method, inherited
+
+    def __get__(self, instance: object, owner: type) -> Callable[..., Any]:
+        return self._inherited if instance is None else MethodType(self._method, instance)
+
+
 class _Guard:
     def __init__(self, at: Checkpoint, principal: Principal, unchecked: Collection[str]) -> None:
         self.at, self.principal, self._unchecked = at, principal, unchecked
@@ -70,20 +111,29 @@ class _Guard:
         async def get_all_tools(self: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Tool]:
             tools = await base.get_all_tools(self, run_context)
             guard._survey(self, tools)
+            if self.prompt is not None and not (tools or self.handoffs):
+                refuse_unchecked(["prompt"], guard._unchecked)  # the provider then uses the stored prompt's tools
             return await guard._wrapped(tools)
 
-        agent.__class__ = type(base.__name__, (base,), {"get_all_tools": get_all_tools, "_unguarded_class": base})
+        members = {"get_all_tools": _OnInstances(get_all_tools, base.get_all_tools), "_unguarded_class": base}
+        agent.__class__ = type(base.__name__, (base,), members)
         self._survey(agent, agent.tools)
 
     def _survey(self, agent: Agent[Any], tools: list[Tool]) -> None:
         refuse_unchecked((tool.name for tool in tools if not isinstance(tool, FunctionTool)), self._unchecked)
+        self.review(agent.model_settings)
         for tool in tools:
-            self._reach(getattr(tool, "_agent_instance", None))
+            if isinstance(tool, FunctionTool):
+                self._reach(tool._agent_instance)
         for target in agent.handoffs:
             if isinstance(target, Handoff):
                 self._follow(target)
             else:
                 self._reach(target)
+
+    def review(self, settings: ModelSettings | None) -> None:
+        if settings is not None:
+            refuse_unchecked(tools_in_settings(settings.extra_body, settings.extra_args), self._unchecked)
 
     def _reach(self, agent: object) -> None:
         if isinstance(agent, Agent) and not hasattr(agent, "_unguarded_class"):
@@ -91,6 +141,8 @@ class _Guard:
 
     def _follow(self, handoff: Handoff[Any, Any]) -> None:
         """A handoff may pick its agent only when it is invoked."""
+        # A run that is resumed in another process starts at the target, without invoking the handoff again.
+        self._reach(handoff._agent_ref and handoff._agent_ref())
         pick = handoff.on_invoke_handoff
 
         async def guarded_pick(context: RunContextWrapper[Any], arguments: str) -> Any:
@@ -151,7 +203,9 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
         return self
 
     async def __call__(self, ctx: ToolContext[Any], input: str) -> Any:
+        self._guard.review(ctx.run_config.model_settings if ctx.run_config else None)  # only a call is shown these
         span = _span(self._guard.principal, ctx)
+        recall(self._guard.at, span, ctx.tool_call_id, _history(ctx.turn_input))
         try:
             with running_tool(span):
                 return await self._checked(ctx, input, span)
@@ -194,7 +248,17 @@ def _span(principal: Principal, ctx: ToolContext[Any]) -> Span:
     if conversation is None and (conversation := _runs.get(id(ctx.usage))) is None:
         conversation = _runs[id(ctx.usage)] = uuid4().hex
         weakref.finalize(ctx.usage, _runs.pop, id(ctx.usage), None)
-    return run_span(principal, ctx, user_of(ctx.context), conversation, _said(ctx.turn_input))
+    return run_span(*identity(principal, ctx, user_of(ctx.context)), conversation, _said(ctx.turn_input))
+
+
+def _history(items: list[Any]) -> Iterator[PastResult]:
+    names: dict[str, str] = {}
+    for item in items:
+        kind = item.get("type") if isinstance(item, dict) else None
+        if kind == "function_call":
+            names[item["call_id"]] = item["name"]
+        elif kind == "function_call_output":
+            yield item["call_id"], names.get(item["call_id"]), item["output"], False
 
 
 def _said(items: list[Any]) -> Iterator[str]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from interlock_core import Blocked, Span
@@ -13,14 +15,28 @@ from ..enforcement import Enforcement
 from ..passage import Checkpoint, Passage, refusal
 from ..process import Engine
 from ..tool_checks import enforce_tool_listing_async
-from .agent_runs import KnownTool, Principal, listed, refuse_unchecked, run_span, running_tool, user_of
+from .agent_runs import (
+    KnownTool,
+    Principal,
+    identity,
+    listed,
+    recall,
+    refuse_unchecked,
+    run_span,
+    running_tool,
+    tools_in_settings,
+    user_of,
+)
+from .mcp_messages import Screen
+from .steps import finish
 
 try:
     from pydantic_ai import RunContext, exceptions
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
-    from pydantic_ai.messages import TextContent, ToolCallPart, ToolReturn
+    from pydantic_ai.messages import TextContent, ToolCallPart, ToolReturn, ToolReturnPart
     from pydantic_ai.models import ModelRequestContext
     from pydantic_ai.tools import ToolDefinition
+    from pydantic_ai.toolsets import AbstractToolset, WrapperToolset
 except ImportError as error:
     raise ImportError("this needs Interlock's extra [pydantic-ai]") from error
 
@@ -60,8 +76,11 @@ class InterlockCapability(AbstractCapability[Any]):
         offered = request_context.model_request_parameters
         native = [tool.kind for tool in offered.native_tools if tool.kind != "tool_search"]
         external = [tool.name for tool in offered.function_tools if tool.kind == "external"]
-        refuse_unchecked(native + external, self.unchecked)
+        refuse_unchecked([*native, *external, *tools_in_settings(request_context.model_settings)], self.unchecked)
         return request_context
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return _CheckedInstructions(toolset, self)
 
     async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
         servers: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -81,6 +100,26 @@ class InterlockCapability(AbstractCapability[Any]):
             if tool.name in shown or not _origin(tool)
         ]
 
+    async def wrap_tool_validate(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: Any,
+        handler: Callable[[Any], Awaitable[dict[str, Any]]],
+    ) -> dict[str, Any]:
+        """What a tool's `args_validator` tells the model is checked like the tool's own error."""
+        try:
+            return await handler(args)
+        except _TOLD_TO_MODEL as error:
+            told = error
+        try:
+            failure = await _retold(self._known(tool_def).passage(self._span(ctx)), told)
+        except Blocked as blocked:
+            failure = exceptions.ToolFailed(refusal(blocked))
+        raise failure
+
     async def wrap_tool_execute(
         self,
         ctx: RunContext[Any],
@@ -92,6 +131,9 @@ class InterlockCapability(AbstractCapability[Any]):
     ) -> Any:
         span, known = self._span(ctx), self._known(tool_def)
         passage = known.passage(span)
+        results = (part for message in ctx.messages for part in message.parts if isinstance(part, ToolReturnPart))
+        history = ((each.tool_call_id, each.tool_name, each.content, each.outcome != "success") for each in results)
+        recall(self._at, span, call.tool_call_id, history)
         try:
             arguments = await passage.admit_async(known.as_received(args))
             with running_tool(span):
@@ -105,7 +147,7 @@ class InterlockCapability(AbstractCapability[Any]):
         parts = [ctx.prompt] if isinstance(ctx.prompt, str) else ctx.prompt or ()
         said = (getattr(part, "content", str(part)) for part in parts if isinstance(part, str | TextContent))
         user = user_of(ctx.deps) if ctx.user_id is None else ctx.user_id
-        return run_span(self.principal, ctx, user, ctx.conversation_id or ctx.run_id, said)
+        return run_span(*identity(self.principal, ctx, user), ctx.conversation_id or ctx.run_id, said)
 
     def _known(self, tool: ToolDefinition) -> KnownTool:
         remembered = self._tools.get(tool.name)
@@ -117,6 +159,26 @@ class InterlockCapability(AbstractCapability[Any]):
             known = KnownTool(self._at, tool.name, tool.parameters_json_schema, hints, _origin(tool))
             remembered = self._tools[tool.name] = tool, known
         return remembered[1]
+
+
+@dataclass
+class _CheckedInstructions(WrapperToolset[Any]):
+    """Checks the instructions of the MCP servers among the agent's toolsets. The application wrote all others."""
+
+    guard: InterlockCapability
+
+    async def get_instructions(self, ctx: RunContext[Any]) -> Any:
+        parts: Any = await super().get_instructions(ctx)
+        toolsets: list[Any] = []
+        if parts and (mcp := sys.modules.get("pydantic_ai.mcp")):
+            self.apply(lambda each: toolsets.append(each) if isinstance(each, mcp.MCPToolset) else None)
+        for toolset in toolsets:
+            if (given := await toolset.get_instructions(ctx)) and (text := given.content):
+                at = replace(self.guard._at, labels={"origin": toolset.id or "mcp"})
+                screen = Screen(partial(at.passage, span=self.guard._span(ctx)), asynchronous=True)
+                if (safe := await finish(screen.instructions(text))) != text:
+                    parts = [replace(part, content=part.content.replace(text, safe or "")) for part in parts]
+        return parts
 
 
 def _origin(tool: ToolDefinition) -> str | None:
@@ -133,14 +195,18 @@ async def _checked(passage: Passage, running: Awaitable[Any]) -> Any:
     except exceptions.SkipToolExecution as skipped:
         raise exceptions.SkipToolExecution(await _delivered(passage, skipped.result)) from None
     except _TOLD_TO_MODEL as error:
-        if (text := await passage.deliver_async(str(error), error=True)) == str(error):
-            raise
-        failure = exceptions.ModelRetry(text) if isinstance(error, _RETRIES) else exceptions.ToolFailed(text)
+        failure = await _retold(passage, error)
     except Exception as error:
         failure = await passage.failure_async(error)
     else:
         return await _delivered(passage, result)
     raise failure
+
+
+async def _retold(passage: Passage, error: Exception) -> Exception:
+    if (text := await passage.deliver_async(str(error), error=True)) == str(error):
+        return error
+    return exceptions.ModelRetry(text) if isinstance(error, _RETRIES) else exceptions.ToolFailed(text)
 
 
 async def _delivered(passage: Passage, result: Any) -> Any:

@@ -11,21 +11,25 @@ Steps = Generator[Any, Any, Any]
 
 def as_function(flow: Callable[..., Steps], asynchronous: bool) -> Callable[..., Any]:
     async def awaited(*args: Any, **kwargs: Any) -> Any:
-        return await _finish(flow(*args, **kwargs), None)
+        return await finish(flow(*args, **kwargs))
 
     def called(*args: Any, **kwargs: Any) -> Any:
-        steps, value = flow(*args, **kwargs), None
-        try:
-            while not isawaitable(value):
-                value = steps.send(value)
-        except StopIteration as done:
-            return done.value
-        return _finish(steps, value)  # a plain function may return an awaitable, whose outcome is the real result
+        return run(flow(*args, **kwargs))
 
     return awaited if asynchronous else called
 
 
-async def _finish(steps: Steps, value: Any) -> Any:
+def run(steps: Steps) -> Any:
+    value = None
+    try:
+        while not isawaitable(value):
+            value = steps.send(value)
+    except StopIteration as done:
+        return done.value
+    return finish(steps, value)  # a plain function may return an awaitable, whose outcome is the real result
+
+
+async def finish(steps: Steps, value: Any = None) -> Any:
     while True:
         resume: Callable[[Any], Any] = steps.send
         try:

@@ -5,20 +5,16 @@ from __future__ import annotations
 import logging
 from typing import Any
 
-from interlock_core import Blocked, Event, Span, Tool
+from interlock_core import Event, Span, Tool
 
 from ...enforcement import enforce
 from ...passage import Checkpoint, Passage
 from ...process import Engine
 from ...tool_checks import enforce_tool_listing
 from ..mcp_listings import HiddenTools
+from ..mcp_messages import CALL, READ, Screen
 from ..mcp_objects import hints_of, without_labels
 from .wire import Message, UnreadableError
-
-CALL, READ, PROMPT, SAMPLING = "tools/call", "resources/read", "prompts/get", "sampling/createMessage"
-LISTS = {"resources/list": "resources", "resources/templates/list": "resourceTemplates", "prompts/list": "prompts"}
-# The client hands these back unread, and they often look like secrets.
-_OPAQUE = frozenset({"requestState", "taskId"})
 
 log = logging.getLogger("interlock")
 
@@ -32,6 +28,7 @@ class Checks:
         self._hints: dict[str, Tool | None] = {}
         self._hidden = HiddenTools()
         self.schemas: dict[str, Any] = {}
+        self.screen = Screen(self.passage, asynchronous=False)
 
     def passage(self, action: str) -> Passage:
         return self._checkpoint.passage(action, tool=self._hints.get(action), span=self._span)
@@ -71,74 +68,6 @@ class Checks:
         if name != params[key]:
             params = {**params, key: name}
         return passage, params if arguments == given else {**params, "arguments": arguments}
-
-    def result(self, passage: Passage, result: Message) -> Message:
-        """Also a task's state, or the newer protocol's request for input, which is where it asks for sampling."""
-        asked = _object(result.get("inputRequests"))
-        samplings = {
-            key: {**request, "params": checked}
-            for key, request in asked.items()
-            if _object(request).get("method") == SAMPLING
-            and (checked := self.sampling(params := _object(request.get("params")))) is not params
-        }
-        if samplings:
-            result = {**result, "inputRequests": asked | samplings}
-        return _delivered(passage, result, result.get("isError") is True)
-
-    def error(self, passage: Passage, error: Message) -> Message:
-        return _delivered(passage, error, True)
-
-    def sampling(self, params: Message) -> Message:
-        """The client may pick any of the hinted models, so each must pass."""
-        passage, hints = self.passage("mcp.sampling"), _object(params.get("modelPreferences")).get("hints")
-        models = [_object(hint).get("name") for hint in hints] if isinstance(hints, list) else []
-        for model in models or [None]:
-            passage.admit({"model": model, "max_tokens": params.get("maxTokens")})
-        return _delivered(passage, params, False)
-
-    def greeting(self, result: Message) -> Message:
-        """A server with poisoned instructions can still be used, without them."""
-        if not (instructions := result.get("instructions")):
-            return result
-        try:
-            checked = self.passage("mcp.instructions").deliver(instructions)
-        except Blocked as blocked:
-            _hide("the server's instructions", blocked)
-            return {key: value for key, value in result.items() if key != "instructions"}
-        return result if checked is instructions else {**result, "instructions": checked}
-
-    def entries(self, key: str, result: Message) -> Message:
-        """A page of resources or prompts, without those whose descriptions are poisoned."""
-        if not isinstance(listed := result.get(key), list):
-            raise UnreadableError(f"its {key} are not a list")
-        shown = []
-        for entry in listed:
-            try:
-                checked = self.passage(f"mcp.list_{key}").deliver(entry)
-            except Blocked as blocked:
-                _hide(f"one of the server's {key}", blocked)
-            else:
-                shown.append(checked)
-        return result if shown == listed else {**result, key: shown}
-
-
-def _delivered(passage: Passage, body: Message, error: bool) -> Message:
-    readable = body if _OPAQUE.isdisjoint(body) else {key: body[key] for key in body if key not in _OPAQUE}
-    if (checked := passage.deliver(readable, error=error)) is readable:
-        return body
-    if not isinstance(checked, dict):  # a rule put something else in place of the whole
-        return text_result(str(checked), error)
-    return checked | {key: body[key] for key in _OPAQUE if key in body}
-
-
-def _hide(what: str, blocked: Blocked) -> None:
-    if blocked.decision.failed:
-        raise blocked
-    log.warning("hid %s: %r", what, blocked.decision.reason)
-
-
-def _object(value: object) -> Message:
-    return value if isinstance(value, dict) else {}
 
 
 def text_result(text: str, error: bool) -> Message:

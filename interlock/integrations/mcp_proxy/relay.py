@@ -11,14 +11,15 @@ from threading import Lock
 from interlock_core import Blocked
 
 from ...passage import Passage, refusal
+from ..mcp_messages import CALL, LIST_TOOLS, PROMPT, READ, Tasks
+from ..steps import run
 from . import wire
-from .checks import CALL, LISTS, PROMPT, READ, SAMPLING, Checks, log, text_result, with_notice
+from .checks import Checks, log, text_result, with_notice
 from .listing import Listing
 from .wire import Id, Message, UnreadableError
 
-LIST_TOOLS, CANCELLED = "tools/list", "notifications/cancelled"
+CANCELLED = "notifications/cancelled"
 _ADMITTED = frozenset({CALL, READ, PROMPT})
-_REMEMBERED_TASKS = 10_000
 
 
 @dataclass(slots=True)
@@ -39,7 +40,7 @@ class Relay:
     ) -> None:
         self.checks, self._to_client, self._to_server = checks, to_client, to_server
         self._pending: dict[Id, _Pending] = {}
-        self._tasks: dict[str, Passage] = {}
+        self._tasks = Tasks()
         self._own_ids = map(f"interlock-{os.urandom(6).hex()}-{{}}".format, count())
         # A client may remember tools from an earlier run, so calls are held until the current listing is checked.
         self._listed = False
@@ -99,8 +100,8 @@ class Relay:
                 if params.get("cursor"):
                     raise UnreadableError("the proxy lists all tools on one page, and gave out no cursor")
                 pending.listing = Listing(params)
-            elif method.startswith("tasks/"):
-                pending.passage = self._task(params)
+            else:
+                pending.passage = self._tasks.passage_for(method, params)
         except Exception as error:
             self._stop(pending, error)
         else:
@@ -147,10 +148,6 @@ class Relay:
         with self._holding:
             return self._held.pop(id, None) is None
 
-    def _task(self, params: Message) -> Passage:
-        """A task's result is checked as that of the call which started it."""
-        return self._tasks.get(str(params.get("taskId"))) or self.checks.passage("mcp.task")
-
     def from_server(self, raw: bytes) -> None:
         try:
             message = wire.parse(raw)
@@ -177,14 +174,10 @@ class Relay:
 
     def _unasked(self, message: Message, raw: bytes) -> None:
         method, params = message["method"], message.get("params") or {}
-        checked = params
+        if method == "notifications/tools/list_changed":
+            self._listed = False
         try:
-            if method == SAMPLING:
-                checked = self.checks.sampling(params)
-            elif method.startswith("notifications/tasks"):
-                checked = self.checks.result(self._task(params), params)
-            elif method == "notifications/tools/list_changed":
-                self._listed = False
+            checked = run(self.checks.screen.message(method, params, self._tasks.passage_for(method, params)))
         except Exception as error:
             reason = _explain(error)
             if "id" in message:
@@ -196,21 +189,14 @@ class Relay:
         method, passage = pending.method, pending.passage
         if (error := message.get("error")) is not None:
             return self._error(pending, message, error)
-        result = checked = message["result"]
+        if pending.listing is not None:
+            return self._page(pending, pending.listing, message)
+        checked = _object(run(self.checks.screen.message(method, result := message["result"], passage)), result)
         if passage is not None:
-            checked = self.checks.result(passage, result)
             if notice := passage.notice:
                 checked = with_notice(checked, notice)
-            if method == CALL and type(task := result.get("task", result)) is dict and "taskId" in task:
-                self._tasks[str(task["taskId"])] = passage
-                if len(self._tasks) > _REMEMBERED_TASKS:
-                    del self._tasks[next(iter(self._tasks))]
-        elif pending.listing is not None:
-            return self._page(pending, pending.listing, message)
-        elif method in ("initialize", "server/discover"):
-            checked = self.checks.greeting(result)
-        elif method in LISTS:
-            checked = self.checks.entries(LISTS[method], result)
+            if method == CALL:
+                self._tasks.note(result, passage)
         return message if checked is result else {**message, "result": checked}
 
     def _error(self, pending: _Pending, message: Message, error: Message) -> Message | None:
@@ -218,7 +204,7 @@ class Relay:
             self._release_held()
             return None
         passage = pending.passage or self.checks.passage("mcp.error")
-        checked = self.checks.error(passage, error)
+        checked = _object(run(self.checks.screen.whole(passage, error, error=True)), error)
         if notice := passage.notice:
             checked = {"code": error.get("code"), **checked, "message": f"{checked.get('message', '')} {notice}"}
         if checked is error and message["id"] == pending.id:
@@ -255,6 +241,11 @@ class Relay:
 
     def _send(self, message: Message) -> None:
         self._to_server(message, wire.encode(message))
+
+
+def _object(checked: object, original: Message) -> Message:
+    """A rule may put something else in place of a whole result, and the protocol needs an object."""
+    return checked if isinstance(checked, dict) else text_result(str(checked), original.get("isError") is True)
 
 
 def _explain(error: Exception) -> str:
