@@ -36,7 +36,7 @@ def _covers(rule: AnyRule, event: Event) -> bool:
         return True
     if not rule.applies_to(event.action, event.effects):
         return False
-    if rule.judge or rule.assume:
+    if rule.judge or rule.reads_differently:
         return True
     # Field names are left out, or one rule about them would count as covering every tool.
     watched = set(rule.roles) - {Role.KEY}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from io import IOBase
@@ -14,6 +14,7 @@ from interlock_core import Authority, Blocked, Decision, Event, PolicyEngine, Sp
 from interlock_core.decisions import ALLOW
 from interlock_core.rules import Replacement
 from interlock_core.spans import current_span, implicit_span
+from interlock_core.walk import SCALARS
 
 from . import process
 from .control.modes import NORMAL, Mode
@@ -25,6 +26,7 @@ Enforcement = Literal["blocking", "monitor"]
 Approve = Callable[[Event, Decision], bool]
 
 _REMEMBERED_TOOLS = 256
+_LARGE, _ITEM = 32_000, 30  # characters, and what an item of a collection counts as
 _NEEDS_APPROVAL = "This needs the user's approval."
 
 
@@ -90,6 +92,7 @@ class _Check:
         self._event, self._engine = event, engine or self._installed.engine
         self._oversight: Oversight = getattr(self._engine, "oversight", None) or self._installed.oversight
         self._seconds, self.decision = 0.0, ALLOW
+        event.setup = getattr(self._engine, "setup", event.setup)  # also for what never reaches the engine
 
     def evaluate(self) -> bool:
         """Decide, and say whether that is the end of it."""
@@ -115,7 +118,6 @@ class _Check:
         if standing.mode is Mode.READ_ONLY:
             from .control.read_only import only_reads
 
-            self._event.setup = getattr(self._engine, "setup", self._event.setup)
             if only_reads(self._event):
                 return False
         self.decision = standing.refusal()
@@ -164,11 +166,44 @@ class _Check:
         raise Blocked(decision, event.action)
 
     async def off_loop(self, step: Callable[..., Any], *args: Any) -> Any:
-        if not (self._oversight.may_wait or hasattr(self._installed.audit, "path") or hasattr(self._engine, "relay")):
+        """Run the step in a thread, if it may wait for a disk or a socket, or has much to read."""
+        may_wait = self._oversight.may_wait or hasattr(self._installed.audit, "path") or hasattr(self._engine, "relay")
+        if not (may_wait or _is_large(self._event.subject)):
             return step(*args)
         import asyncio
+        import threading
 
-        return await asyncio.to_thread(step, *args)
+        running, is_cancelled = threading.Lock(), False
+
+        def run() -> Any:
+            with running:
+                return None if is_cancelled else step(*args)
+
+        def refund() -> None:
+            with running:  # a thread cannot be cancelled, so it may yet make a charge
+                self._event.refund()
+
+        try:
+            return await asyncio.to_thread(run)
+        except asyncio.CancelledError:
+            is_cancelled = True
+            threading.Thread(target=refund).start()
+            raise
+
+
+def _is_large(data: Any) -> bool:
+    """Whether checking it may take more than a few milliseconds. Finding out takes microseconds."""
+    pending, size = [data], 0
+    while pending and size <= _LARGE:
+        node = pending.pop()
+        if isinstance(node, str | bytes | bytearray):
+            size += len(node)
+        elif type(node) not in SCALARS:
+            inner = node if isinstance(node, Collection) else getattr(node, "__dict__", None)
+            size += _LARGE + 1 if inner is None else _ITEM * len(inner)
+            if inner is not None and size <= _LARGE:
+                pending += inner.values() if isinstance(inner, Mapping) else inner
+    return size > _LARGE
 
 
 @contextmanager

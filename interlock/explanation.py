@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import glob
 import json
+import os
 from dataclasses import asdict, replace
 from typing import Any
 
-from interlock_core import Decision, Event, Exemption, Finding, PolicyEngine, Role, Rule, Span
+from interlock_core import Decision, Event, Exemption, Finding, PolicyEngine, Role, Rule, Span, Verdict
+from interlock_core.exemptions import absolute_path, digest_of, project_of
 
 _MOST_EXCEPTIONS = 20
+_LONGEST_VALUE = 200
 
 
 def describe(decision: Decision) -> dict[str, Any]:
@@ -46,11 +49,22 @@ def _narrowest(event: Event, finding: Finding) -> Exemption:
     tool = glob.escape(event.action)
     if finding.host:
         return Exemption(tool, host=glob.escape(finding.host))
-    if finding.path:
-        return Exemption(tool, path=glob.escape(finding.path))
-    if finding.value and finding.value.role in (Role.PROGRAM, Role.SQL) and len(finding.value.text) <= 200:
-        return Exemption(tool, value=glob.escape(finding.value.text))
-    return Exemption(tool, (finding.value and glob.escape(".".join(finding.value.keys))) or None)
+    if (path := absolute_path(event, finding)) is not None:
+        return Exemption(tool, path=glob.escape(_portable(path, project_of(event))))
+    if (text := finding.text) is None:
+        return Exemption(tool)
+    is_plain = finding.value is None or finding.value.role in (Role.PROGRAM, Role.SQL, Role.RECIPIENT)
+    if is_plain and len(text) <= _LONGEST_VALUE and finding.verdict is not Verdict.MODIFY:
+        return Exemption(tool, value=glob.escape(text))
+    return Exemption(tool, digest=digest_of(finding))  # the text may be a secret, and a policy gets committed
+
+
+def _portable(path: str, project: str) -> str:
+    """The path as it would stand on a colleague's machine too."""
+    home = os.path.expanduser("~").replace("\\", "/")
+    if project not in (home, "/") and path.startswith(f"{project}/"):
+        return path.removeprefix(f"{project}/")
+    return f"~{path.removeprefix(home)}" if f"{path}/".startswith(f"{home}/") else path
 
 
 def _as_toml(detector: str, exemption: Exemption) -> str:

@@ -10,7 +10,7 @@ from .decisions import PolicyError
 from .events import Event, Setup
 from .findings import Finding
 from .index import Index
-from .packs import Packs, installed_packs
+from .packs import Packs, packs_in_use
 from .readers import Reader
 from .rewriting import rewrite
 from .roles import Role, Tool
@@ -24,7 +24,7 @@ CREDENTIAL, CANARY = "[credential]", "[canary]"
 
 def borrow(detector: str, packs: Packs | None = None, /, **parameters: Any) -> Rule:
     """A rule from the detector with this id, whichever pack has it."""
-    packs = packs or installed_packs()
+    packs = packs or packs_in_use()
     if (factory := packs.detector(detector)) is None:
         raise PolicyError(f"no pack provides the detector {detector!r}{packs.blame()}")
     return factory(**parameters)
@@ -60,6 +60,23 @@ def without_credentials(
     return rewrite(data, findings) if findings else data
 
 
+def without_secrets(data: T, reference: Callable[[str], str] | None = None, *, setup: Setup | None = None) -> T:
+    """The data without credentials, card numbers and SSNs, for a log, a report or a store."""
+    data = without_credentials(data, reference or (lambda credential: CREDENTIAL), setup=setup)
+    event = Event("find", {"text": data}, tool=Tool(["sends"], {"text": Role.CONTENT}))
+    event.setup = setup or event.setup
+    findings = _findings("pii_redaction", Role.CONTENT, event, kinds=("card", "ssn"))
+    for finding in findings:
+        value, start, end = finding.place
+        finding.mask = masked_number(value.text[start:end])
+    return rewrite(event.args, findings)["text"] if findings else data
+
+
+def masked_number(number: str) -> str:
+    """What is stored for a card number or an SSN. The last digits let a payment to that number still be traced."""
+    return f"[number ending {''.join(filter(str.isdigit, number))[-4:]}]"
+
+
 def without_canaries(data: T, canaries: tuple[str, ...]) -> T:
     """The data, with each planted marker at any depth replaced, also where it is encoded."""
     event = Event("find", {"text": data}, tool=Tool(roles={"text": Role.FILE_CONTENT}))
@@ -71,7 +88,7 @@ def without_canaries(data: T, canaries: tuple[str, ...]) -> T:
 
 def read(reader: str, value: Value) -> list[Value]:
     """What the reader with this id finds in a value. A decoder is applied again to what it finds."""
-    packs = value.event.setup.packs or installed_packs()
+    packs = value.event.setup.packs or packs_in_use()
     if (found := _reader(packs, reader)).yields:
         return list(found.read(value, []))
     event = Event("read", phase="result", result=value.text, setup=value.event.setup)
@@ -79,7 +96,7 @@ def read(reader: str, value: Value) -> list[Value]:
 
 
 def _findings(detector: str, role: Role, event: Event, **parameters: Hashable) -> list[Finding]:
-    rule, index = _matcher_of(event.setup.packs or installed_packs(), detector, role, **parameters)
+    rule, index = _matcher_of(event.setup.packs or packs_in_use(), detector, role, **parameters)
     woken = (index.wake(event) or {}).get(0, ())
     return [finding for value, hits in woken for finding in rule.check(value, hits)]
 

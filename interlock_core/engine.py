@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 from . import placeholders
@@ -13,8 +15,9 @@ from .decisions import ALLOW, Decision, PolicyError, Verdict
 from .events import PHASES, Event, Setup
 from .forms import UncheckableError
 from .index import Index, ReaderError
-from .packs import Packs, installed_packs
-from .roles import Role, Tool
+from .lookahead import Lookahead
+from .packs import Packs, packs_in_use, using
+from .roles import ARGUMENTS, Role, Tool
 from .rules import AnyRule, Replacement, Rule
 from .shortcut import Shortcut, sees_every_call, traces
 from .store import Store, StoreError
@@ -28,6 +31,7 @@ class _Plan:
     index: Index
     always: list[int]
     last: int | None
+    instances: dict[int, int]  # for each rule that repeats an earlier one's id, how many came before it
 
 
 class PolicyEngine:
@@ -48,8 +52,9 @@ class PolicyEngine:
         self.setup = Setup(dict(tools or {}), max_bytes, max_depth, packs, store)
         self.oversight: Any = None  # the host's: how calls under this policy are approved, recorded and halted
         self.sources: tuple[str, ...] = ()  # the policy files that it was made from
-        self._packs = packs or installed_packs()
+        self._packs = packs or packs_in_use()
         self._prefilter = prefilter
+        self._lookahead: Lookahead | None = None
         self._rules: list[AnyRule] = []
         self._forget_plans()
         inspectors, self._observe = self._packs.event_hooks(hooks)
@@ -82,7 +87,11 @@ class PolicyEngine:
     def evaluate(self, event: Event) -> Decision:
         """Never raises: whatever goes wrong is a block that says so."""
         event.setup = self.setup
-        decision = self.apply_rules(event)
+        if self._packs.is_restricted:
+            with using(self._packs):
+                decision = self.apply_rules(event)
+        else:
+            decision = self.apply_rules(event)
         if decision is ALLOW and self._observe is None:
             return decision
         if self._observe is not None:
@@ -108,7 +117,9 @@ class PolicyEngine:
             while turn < len(pending):
                 position = pending[turn]
                 rule, turn = plan.rules[position], turn + 1
-                if type(rule) is Rule and rule.assume is None:
+                if plan.instances:
+                    current.instance = plan.instances.get(position, 0)
+                if type(rule) is Rule and not rule.reads_differently:
                     decision = rule.decide(current, work.get(position, ()))
                 else:
                     decision = rule(current)
@@ -140,7 +151,10 @@ class PolicyEngine:
 
     def may_rewrite(self, text: str) -> bool:
         """Whether a result that ends in `text` could be masked there once more of it arrives."""
-        return (self._plans.get("result") or self._plan("result")).index.starts_a_rewrite(text)
+        if self._lookahead is None:
+            rewriters = [rule for rule in self._rules if _may_rewrite_results(rule)]
+            self._lookahead = Lookahead(rewriters, self._packs.matcher())
+        return self._lookahead.is_unfinished(text)
 
     def wakers(self, event: Event) -> set[str] | None:
         """For measuring: the keywords in the event that wake a rule, or None if no rule wakes."""
@@ -155,6 +169,7 @@ class PolicyEngine:
 
     def _forget_plans(self) -> None:
         self._plans: dict[str, _Plan] = {}
+        self._lookahead = None
         # Given a tool and its arguments: True only if `evaluate` would surely allow the call and nothing else happen.
         # Index it by whether the call's span is `informed`.
         self.passes: list[Callable[[str, dict[str, Any]], bool]] = [
@@ -177,10 +192,14 @@ class PolicyEngine:
             rules = {at - len(self._rules) * traces(rule): rule for at, rule in rules.items()}
         if phase == "call" and (rewriters := [rule for rule in self._rules if _may_rewrite_results(rule)]):
             rules[-1] = _placeholder_rule(rewriters)
-        indexed = {at: rule for at, rule in rules.items() if type(rule) is Rule and rule.roles and rule.assume is None}
+        indexed = {at: rule for at, rule in rules.items() if type(rule) is Rule and rule.roles}
+        indexed = {at: rule for at, rule in indexed.items() if not rule.reads_differently}
         readers = {name: self._packs.reader(name) for rule in indexed.values() for name in rule.readers}
         index = Index(indexed, readers, self._packs.matcher() if self._prefilter else None)
-        plan = self._plans[phase] = _Plan(rules, index, sorted(rules.keys() - indexed.keys()), max(rules, default=None))
+        seen: defaultdict[str, Iterator[int]] = defaultdict(count)
+        instances = {at: number for at, rule in rules.items() if (number := next(seen[name_of(rule)]))}
+        always = sorted(rules.keys() - indexed.keys())
+        plan = self._plans[phase] = _Plan(rules, index, always, max(rules, default=None), instances)
         return plan
 
 
@@ -194,7 +213,8 @@ def name_of(rule: AnyRule) -> str:
 
 
 def _may_rewrite_results(rule: AnyRule) -> bool:
-    return "result" in phases_of(rule) and getattr(rule, "verdict", Verdict.MODIFY) is Verdict.MODIFY
+    rewrites = getattr(rule, "verdict", Verdict.MODIFY) is Verdict.MODIFY and not getattr(rule, "monitor", False)
+    return rewrites and "result" in phases_of(rule)
 
 
 def _placeholder_rule(rewriters: list[AnyRule]) -> Rule:
@@ -202,7 +222,7 @@ def _placeholder_rule(rewriters: list[AnyRule]) -> Rule:
     masks = [rule.mask for rule in rewriters if isinstance(rule, Rule) and rule.mask.strip()]
     return Rule(
         id="placeholder",
-        roles={Role.FILE_CONTENT, Role.COMMAND, Role.CODE},
+        roles=ARGUMENTS - {Role.REPLY} | {Role.KEY},
         keywords=[*placeholders.OPENINGS, *masks],
         check=placeholders.written_back,
         advice=placeholders.ADVICE,

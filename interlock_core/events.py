@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .inference import Profile
@@ -36,8 +37,13 @@ class Setup:
         if (profile := self.profiles.get(key)) is None:
             if len(self.profiles) >= _CACHED_TOOLS:
                 self.profiles.clear()
-            profile = self.profiles[key] = Profile(action, _merged(declared, self.tools.get(action)))
+            profile = self.profiles[key] = Profile(action, _merged(declared, self._declaration(action)))
         return profile
+
+    def _declaration(self, action: str) -> Tool | None:
+        """The one under the tool's own name, or else under the last glob that matches."""
+        globs = (name for name in reversed(list(self.tools)) if "*" in name or "?" in name or "[" in name)
+        return self.tools.get(action) or next((self.tools[glob] for glob in globs if fnmatchcase(action, glob)), None)
 
 
 def _merged(own: Tool | None, by_policy: Tool | None) -> Tool | None:
@@ -68,6 +74,7 @@ class Event:
     # Copies made by dataclasses.replace share this list, so a wrapped rule's refund is not lost.
     refunds: list[Callable[[], None]] = field(default_factory=list, repr=False, compare=False)
     setup: Setup = field(default=_DEFAULT_SETUP, repr=False, compare=False)
+    instance: int = field(default=0, repr=False, compare=False)  # how many rules with the running one's id precede it
     recorded: bool = field(default=False, init=False, repr=False, compare=False)  # among its span's origins
     pieces: list[Any] | None = field(default=None, init=False, repr=False, compare=False)  # of the engine's walk
     _memo: dict[object, Any] | None = field(default=None, init=False, repr=False, compare=False)

@@ -1,15 +1,12 @@
-"""What a detector found, and the narrow exceptions that let a finding pass."""
+"""What a detector found."""
 
 from __future__ import annotations
 
-import posixpath
 from dataclasses import KW_ONLY, dataclass, field
-from fnmatch import fnmatchcase
 
 from .decisions import Verdict
-from .events import Event
 from .origins import Source
-from .roles import PATHS
+from .roles import PATHS, Role
 from .value import Value
 
 
@@ -35,6 +32,19 @@ class Finding:
             self.path = self.value.text
 
     @property
+    def text(self) -> str | None:
+        """What the finding is about: its target, or else the characters that it covers."""
+        if self.target is not None or self.value is None:
+            return self.target
+        text = self.value.text
+        if self.span is None or self.value.role is Role.PROGRAM:
+            return text
+        start, end = self.span
+        if self.value.role is Role.SQL and self.verdict is not Verdict.MODIFY:  # the statement that holds them
+            return f"{text[:end][text.rfind(';', 0, start) + 1 :]}{text[end:].partition(';')[0]}".strip()
+        return text[start:end]
+
+    @property
     def place(self) -> tuple[Value, int, int]:
         """The value as the event holds it, and the characters of it that this finding covers."""
         if (value := self.value) is None:
@@ -44,35 +54,3 @@ class Finding:
             start, end = value.in_source(start, end)
             value = source
         return value, start, end
-
-
-@dataclass(frozen=True, slots=True)
-class Exemption:
-    """Lets a finding pass when every field that is given matches. Each is a glob."""
-
-    tool: str | None = None
-    argument: str | None = None
-    path: str | None = None
-    host: str | None = None
-    value: str | None = None  # for a shell command: the one program that the finding is about, with its arguments
-
-    def covers(self, event: Event, finding: Finding) -> bool:
-        keys = finding.value.keys if finding.value else []
-        return (
-            _matches(event.action, self.tool)
-            and (_matches(".".join(keys), self.argument) or any(_matches(key, self.argument) for key in keys[:1]))
-            and _matches(finding.value.text if finding.value else None, self.value)
-            and _matches(_tidy(finding.path), _tidy(self.path))
-            and _matches(finding.host and finding.host.lower(), self.host and self.host.lower())
-        )
-
-
-def _matches(text: str | None, glob: str | None) -> bool:
-    if glob is None or text is None:
-        return glob is None
-    # A wildcard never stands for a step upward, or "../shared/*" would cover "../shared/../../etc".
-    return fnmatchcase(text, glob) and text.split("/").count("..") == glob.split("/").count("..")
-
-
-def _tidy(path: str | None) -> str | None:
-    return path and posixpath.normpath(posixpath.expanduser(path.replace("\\", "/")))

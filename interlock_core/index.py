@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
-from .decisions import Verdict
 from .events import Event
 from .forms import UncheckableError
 from .inference import working_folder
@@ -17,7 +15,7 @@ from .roles import Role
 from .rules import Rule
 from .scanner import Scanner, Trigger, Woken
 from .value import Name, Value
-from .walk import SHORT_KEY, walk
+from .walk import SHORT_KEY, Piece, walk
 
 T = TypeVar("T")
 Work = dict[int, list[tuple[Value, list[Hit]]]]  # by the rule's position in the policy
@@ -50,11 +48,13 @@ class Index:
         self._derived_scanners = _OnDemand(lambda key: self._build_derived(*key))
         self._keyword_scanners = _OnDemand(self._build_for_keywords)
         self._quiet_keys: set[str] = set()
+        self.numeric = {position for position, rule in rules.items() if rule.numbers}
 
     def wake(self, event: Event) -> Work | None:
         work: Work | None = None
         last: tuple[Scanner, str, Woken | None] | None = None
-        event.pieces = walk(event, self._quiet_keys)
+        numbers: list[Piece] | None = [] if self.numeric else None
+        event.pieces = walk(event, self._quiet_keys, numbers)
         for text, role, trail, holder in event.pieces:
             scanner = self.scanners[role]
             if len(text) < _LONG_TEXT:
@@ -71,6 +71,9 @@ class Index:
                 self._assign(Value(text, role, event, trail, holder), woken, (), work)
             elif trail and type(trail[1]) is Name and len(text) < SHORT_KEY and len(self._quiet_keys) < _QUIET_KEYS:
                 self._quiet_keys.add(text)
+        for text, role, trail, holder in numbers or ():
+            if woken := {at: hits for at, hits in (self.scanners[role].scan(text) or {}).items() if at in self.numeric}:
+                self._assign(Value(text, role, event, trail, holder), woken, (), work := work or {})
         return work
 
     def wakers(self, event: Event) -> set[str] | None:
@@ -85,14 +88,6 @@ class Index:
             listeners += [(cue.strip() if isinstance(cue, str) else f"a run of {cue.length}", [cue]) for cue in cues]
             listeners += [] if cues else [("", [])]
         return Scanner(role, listeners, self._matcher)
-
-    def starts_a_rewrite(self, text: str) -> bool:
-        return self._rewriting_keywords.scan(text) is not None
-
-    @cached_property
-    def _rewriting_keywords(self) -> Scanner:
-        rewriters = [rule for rule in self._rules.values() if rule.verdict is Verdict.MODIFY and not rule.monitor]
-        return Scanner(Role.RESULT, [(rule, _keywords(rule)) for rule in rewriters], self._matcher)
 
     def _assign(self, value: Value, woken: Woken, via: tuple[str, ...], work: Work) -> None:
         for target, hits in woken.items():

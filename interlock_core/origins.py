@@ -8,11 +8,16 @@ from enum import IntEnum
 from threading import RLock
 from typing import Any, Literal
 
+from .locks import fork_safe
+
 MAX_CHARACTERS = 64_000_000  # for one span
+DOUBTED_RESULTS = 200  # after a loss, the span asks about untraced targets until it has read this many more
 _ENTRY_CHARACTERS = 100  # what an entry costs beyond its text
+_SEGMENT_CHARACTERS = 64_000  # a stream is joined into sources of about this length
+_OVERLAP = 300  # what a stream's next source repeats of the last, so that a target split between them is found
+_OPEN_STREAMS = 512
 
 Kind = Literal["result", "memory", "call", "request", "approval"]
-Extend = Callable[[list[Any], int | None], tuple[list[Any], int]]  # a store's, for one key
 
 
 class Authority(IntEnum):
@@ -36,80 +41,97 @@ class Source:
     form: Literal["record", "document", "prose"] = "prose"
     url: str = ""  # where a result came from
     look_up: Callable[[], Authority] | None = None  # for authority that can be taken away after the reading
+    stream: str = ""  # sources with the same id here are consecutive pieces of one text
 
     def authority_now(self) -> Authority:
         return self.authority if self.look_up is None else self.look_up()
 
 
 class Origins:
-    """One span's sources, oldest first. Hold `lock` while reading them."""
+    """One span's sources, oldest first. Hold `lock` while reading them.
 
-    def __init__(self) -> None:
-        self.lock = RLock()
+    When it is full the oldest sources go. A `sliding` record, which is kept for events outside any span, carries on
+    as if it had never held them. Any other is then `in_doubt`.
+    """
+
+    def __init__(self, *, sliding: bool = False) -> None:
+        self.lock = fork_safe(RLock())
+        self.sliding = sliding
         self.sources: list[Source] = []
+        self.dropped = 0  # how many sources came before those that are kept
         self.approved: set[str] = set()
         self.weakest = Authority.AUTHORITATIVE
         self.size = 0
-        self.overfull = False  # sources were dropped, so what cannot be traced may still be untrusted
-        self.indexes: dict[object, Any] = {}  # what detectors have worked out from `sources`, and is dropped with them
-        self._unsent: list[Source] | None = None  # None until there is a store to share with
-        self._received = self._requests_sent = 0
-        self._store_knows_overfull = False
+        self.indexes: dict[object, Any] = {}  # what detectors have worked out from `sources`
+        self.unsent: list[Source] | None = None  # None until there is a store to share with
+        self._doubted_results = 0
+        self._taken = 0  # sources before this position have been indexed, and so must not change
+        self._streams: dict[str, int] = {}  # the position of each stream's latest source
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether sources were lost lately, so that a target which cannot be traced may still be untrusted."""
+        return self._doubted_results > 0
 
     def add(self, source: Source, *, is_news: bool = True) -> None:
         with self.lock:
-            if is_news and self._unsent is not None:
-                self._unsent.append(source)
+            if is_news and self.unsent is not None:
+                self.unsent.append(source)
             if source.kind == "approval":
                 self.approved.add(source.text)
                 return
             if source.authority < self.weakest and source.kind != "call":
                 self.weakest = source.authority
-            if self.size + (size := len(source.text) + _ENTRY_CHARACTERS) > MAX_CHARACTERS:
-                self.forget()
-            self.sources.append(source)
-            self.size += size
+            if self._doubted_results and source.kind == "result" and source.stream not in self._streams:
+                self._doubted_results -= 1
+            if source.stream:
+                self._continue(source)
+            else:
+                self.sources.append(source)
+                self.size += len(source.text) + _ENTRY_CHARACTERS
+            if self.size > MAX_CHARACTERS:
+                self._drop_oldest()
+
+    def since(self, position: int) -> list[tuple[int, Source]]:
+        """The kept sources from this position on, each with its own. Positions count dropped sources too."""
+        first, self._taken = max(position, self.dropped), self.dropped + len(self.sources)
+        return list(enumerate(self.sources[first - self.dropped :], first))
+
+    def doubt(self) -> None:
+        """Note that the span read something which is not here."""
+        self.weakest = Authority.UNTRUSTED
+        self._doubted_results = 0 if self.sliding else DOUBTED_RESULTS
+
+    def clear(self) -> None:
+        """Free the sources, without counting that as a loss."""
+        with self.lock:
+            self.sources, self.indexes, self._streams = [], {}, {}
+            self.size = self._taken = self.dropped = 0
 
     def forget(self) -> None:
         with self.lock:
-            self.sources, self.indexes, self.size, self.overfull = [], {}, 0, True
-            self.weakest = Authority.UNTRUSTED
+            self.clear()
+            self.doubt()
 
-    def exchange(self, extend: Extend, requests: list[str], conceal: Callable[[Any], Any], *, takes: bool) -> None:
-        """Give the store what is new here, and take what other processes gave it, their requests included."""
-        with self.lock:
-            unsent = self._unsent
-            if unsent is None:
-                unsent = [*self.sources, *(Source("approval", "", target) for target in self.approved)]
-            if self.overfull:  # whoever reads this much is overfull too
-                unsent = [source for source in unsent if source.kind == "approval"]
-            asked = requests[self._requests_sent :]
-            entries = [conceal(_entry(each)) for each in [*(Source("request", "", one) for one in asked), *unsent]]
-            if self.overfull and not self._store_knows_overfull:
-                entries.append(None)
-            if takes or self._received:
-                theirs, self._received = extend(entries, self._received)
-            else:  # they will come back with the rest, in their order
-                theirs, _ = extend(entries, None)
-                self.sources, self.indexes, self.size = [], {}, 0
-            self._unsent = []
-            if None in theirs:
-                self.overfull, self.weakest = True, Authority.UNTRUSTED
-            self._store_knows_overfull = self.overfull
-            for source in map(_source, filter(None, theirs)):
-                if source.kind != "request":
-                    self.add(source, is_news=False)
-                elif source.text not in requests:
-                    requests.append(source.text)
-            self._requests_sent = len(requests)
+    def _continue(self, piece: Source) -> None:
+        """Join a stream's piece to those before it, so that it is traced as the whole text would be."""
+        position = self._streams.pop(piece.stream, -1)
+        before = self.sources[position - self.dropped].text if position >= self.dropped else None
+        if before is not None and position >= self._taken and len(before) < _SEGMENT_CHARACTERS:
+            self.sources[position - self.dropped] = replace(piece, text=before + piece.text)
+            self.size += len(piece.text)
+        else:
+            position = self.dropped + len(self.sources)
+            self.sources.append(replace(piece, text=(before or "")[-_OVERLAP:] + piece.text))
+            self.size += len(self.sources[-1].text) + _ENTRY_CHARACTERS
+        self._streams[piece.stream] = position
+        if len(self._streams) > _OPEN_STREAMS:
+            del self._streams[next(iter(self._streams))]
 
-
-def _entry(source: Source) -> list[Any]:
-    if source.look_up is not None:  # another process cannot look it up again
-        source = replace(source, authority=Authority.UNTRUSTED)
-    return [source.kind, source.name, source.text, int(source.authority), source.form, source.url]
-
-
-def _source(entry: list[Any]) -> Source:
-    kind, name, text, authority, form, url = entry
-    return Source(kind, name, text, Authority(authority), form, url)
+    def _drop_oldest(self) -> None:
+        count = 0
+        while self.size > MAX_CHARACTERS * 3 // 4 and count < len(self.sources) - 1:
+            self.size -= len(self.sources[count].text) + _ENTRY_CHARACTERS
+            count += 1
+        self.sources, self.dropped = self.sources[count:], self.dropped + count
+        self.doubt()

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
@@ -15,6 +17,7 @@ from . import hooks
 from .decisions import Decision, PolicyError
 from .entry_points import EntryPoint, entry_points
 from .events import PHASES, Event
+from .locks import cached_property
 from .matching import Matcher, aho_corasick
 from .readers import Reader
 
@@ -101,6 +104,10 @@ class Packs:
         return [Pack.load(name, source) for name, source in sources if self._only is None or name in self._only]
 
     @property
+    def is_restricted(self) -> bool:
+        return self._only is not None
+
+    @property
     def broken(self) -> list[Pack]:
         return [pack for pack in self.all if pack.error]
 
@@ -174,6 +181,24 @@ def installed_entry_points() -> list[EntryPoint]:
 @cache
 def installed_packs() -> Packs:
     return Packs()
+
+
+_in_use: ContextVar[Packs | None] = ContextVar("interlock_packs", default=None)
+
+
+@contextmanager
+def using(packs: Packs | None) -> Iterator[None]:
+    """Inside this block, a detector that asks for another pack's work gets it from these packs and no others."""
+    token = _in_use.set(packs or _in_use.get())
+    try:
+        yield
+    finally:
+        _in_use.reset(token)
+
+
+def packs_in_use() -> Packs:
+    """Those of the policy that is being built or applied. Where there is no policy, every installed pack."""
+    return _in_use.get() or installed_packs()
 
 
 def failing_rule(culprit: str, cause: str) -> AnyRule:

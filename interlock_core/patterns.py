@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
+
+from .locks import cached_property
 
 if TYPE_CHECKING:
     import regex
@@ -126,7 +127,12 @@ def phrases(texts: Iterable[str] | None) -> list[Pattern]:
 
 
 def _forms(text: str) -> list[str]:
-    """An accent may be part of its letter or follow it, and ß in capitals is SS."""
+    """An apostrophe may be straight or curly, an accent may be part of its letter or follow it, and ß may be SS."""
+    straight = text.replace("\u2019", "'")
+    return [form for each in dict.fromkeys([straight, straight.replace("'", "\u2019")]) for form in _accented(each)]
+
+
+def _accented(text: str) -> list[str]:
     if text.isascii():
         return [text]
     import unicodedata

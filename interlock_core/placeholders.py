@@ -1,67 +1,50 @@
-"""A model that read a placeholder in place of real text must not save the file that way, or the text is lost."""
+"""A model that was shown a placeholder must not hand it to a tool, where it would take the real text's place."""
 
 from __future__ import annotations
 
-import ntpath
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .events import Event
 from .findings import Finding
-from .roles import Role
 from .spans import IDLE_SECONDS
-from .walk import values
 
 if TYPE_CHECKING:
     from .patterns import Hit
     from .value import Value
 
-OPENINGS = ("[redacted", "[removed")  # with each rule's own `mask`, what wakes the check
-ADVICE = "Change only the lines that you need to, with an edit that leaves this part of the file alone."
-
+OPENINGS = ("[redacted", "[removed", "%5bredacted", "%5bremoved")  # with each rule's own `mask`, what wakes the check
+ADVICE = "Leave the placeholder out: change only the parts that you need to, or ask the user for the real text."
 _KEY = "placeholders"
-_ANYWHERE = "*"
-_MOST_FILES = 200
-_WRITES = r">|\n\+\+\+ |\b(?:tee|sed|perl|patch|apply|write\w*|set-content|out-file|update file|add file)\b"
+_CONTEXT = 12
+_MOST_MARKS = 500
 
 
-def remember(event: Event, masks: Iterable[str]) -> None:
-    """Note which placeholders the model was shown, and for which files."""
-    sources = values(replace(event, phase="call"), {Role.READ_PATH, Role.URL}) if event.args else []
-    # A search through a folder, or a command's output, may quote any file.
-    only_files = event.profile.words.isdisjoint(("grep", "search", "find", "diff", "log", "many"))
-    files = {_file_name(value.text) for value in sources if only_files} or {_ANYWHERE}
-
-    def add(shown: dict[str, list[str]] | None) -> dict[str, list[str]]:
-        merged = {mask: sorted({*(shown or {}).get(mask, ()), *files}) for mask in masks if mask.strip()}
-        return (shown or {}) | {mask: [_ANYWHERE] if len(of) > _MOST_FILES else of for mask, of in merged.items()}
-
+def remember(event: Event, findings: Iterable[Finding]) -> None:
+    """Note which placeholders the model was shown."""
+    marks = dict.fromkeys(filter(None, map(_mark, findings)), True)
     for span in event.conversation.lineage():  # what a sub-agent read reaches its parent
         store, key = span.state(event.setup, _KEY)
-        store.update(key, add, IDLE_SECONDS)
+        store.update(key, lambda shown: dict(list(((shown or {}) | marks).items())[-_MOST_MARKS:]), IDLE_SECONDS)
 
 
 def written_back(value: Value, hits: list[Hit]) -> Iterator[Finding]:
+    from urllib.parse import unquote_plus
+
     event, text = value.event, value.text
-    if value.role is Role.FILE_CONTENT:
-        targets = " ".join(_file_name(path.text) for path in values(event, {Role.WRITE_PATH})) or text.lower()
-    elif re.search(_WRITES, text, re.IGNORECASE):
-        targets = text.lower()
-    else:
-        return
+    unescaped = unquote_plus(text).replace("\\", "")
     for span in event.conversation.lineage():
         store, key = span.state(event.setup, _KEY)
-        for mask, files in (store.get(key) or {}).items():
-            if (at := text.find(mask)) >= 0 and any(file == _ANYWHERE or file in targets for file in files):
-                yield Finding(
-                    f"{mask} stands for text that you were not shown, and would overwrite it",
-                    value,
-                    (at, at + len(mask)),
-                )
-                return
+        for mark in store.get(key) or ():
+            if (at := text.find(mark)) >= 0 or mark in unescaped:
+                place = (at, at + len(mark)) if at >= 0 else None
+                yield Finding(f"{mark} stands for text that you were not shown, and would take its place", value, place)
 
 
-def _file_name(path: str) -> str:
-    return ntpath.basename(path.partition("?")[0].rstrip("/\\")).lower() or _ANYWHERE
+def _mark(finding: Finding) -> str:
+    """What to look for in later calls. A mask such as *** is ordinary text too, so what precedes it must match."""
+    mask = finding.mask or ""
+    if not mask.strip() or any(map(str.isalpha, mask)):
+        return mask.strip()
+    value, start, _ = finding.place
+    return value.text[max(start - _CONTEXT, 0) : start].rpartition("\n")[2] + mask

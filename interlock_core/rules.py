@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from . import placeholders
 from .decisions import ALLOW, Decision, Verdict
 from .events import Event
-from .findings import Exemption, Finding
+from .exemptions import Exemption
+from .findings import Finding
+from .locks import cached_property
 from .patterns import Hit, Pattern, Run
 from .rewriting import rewrite
 from .roles import Effect, Role, Tool
+from .tool_names import ToolNames
 from .value import Value
 
 if TYPE_CHECKING:
@@ -52,12 +54,14 @@ class Rule:
     judge: Callable[[Event], Finding | list[Finding] | None] | None = None
     phases: Set[str] = frozenset()  # by default those that its roles occur in, or calls for a judge
     effects: Set[Effect] | None = None  # only tools with one of these effects
-    actions: Collection[str] | None = None  # only these tools
+    actions: Collection[str] | None = None  # only these tools, by name or glob
+    alias: str | None = None  # the name that it takes every tool to have
     assume: Tool | None = None  # what those tools count as, whatever their names suggest
     keys: Collection[str] | None = None  # only values at or under these keys
     # A judge that keeps the span's origins. It sees each result first, and may be spared calls that only read or
     # that come before any reading.
     traces: bool = False
+    numbers: bool = False  # it also sees numbers, as the text that JSON would write
     mask: str = "[REDACTED]"  # for findings that bring none
     # Set by the detector's declaration, and by a policy file.
     id: str = "rule"
@@ -75,6 +79,8 @@ class Rule:
         for name in "keywords", "readers", "actions", "keys":
             if isinstance(getattr(self, name), str):
                 raise TypeError(f"{name} must be a list, not the single string {getattr(self, name)!r}")
+        if self.actions is not None and not isinstance(self.actions, ToolNames):
+            object.__setattr__(self, "actions", ToolNames(self.actions))
         if not self.phases:
             phases = {_PHASE_OF_ROLE.get(role, "call") for role in self.roles}
             object.__setattr__(self, "phases", frozenset(phases or {"call"}))
@@ -83,16 +89,25 @@ class Rule:
     def phase(self) -> str | frozenset[str]:
         return next(iter(self.phases)) if len(self.phases) == 1 else frozenset(self.phases)
 
+    @property
+    def reads_differently(self) -> bool:
+        """Whether it gives values other roles than the policy does, and so needs a walk of its own."""
+        return self.assume is not None or self.alias is not None
+
     def __call__(self, event: Event) -> Decision | None:
         if self.actions is not None and event.action not in self.actions:
             return None
+        if self.alias is not None:
+            event = replace(event, action=self.alias)
         if self.assume is not None:
             declared = event.profile.declared | dict(self.assume.roles)
             event = replace(event, tool=Tool(self.assume.effects or event.effects, declared))
         if (engine := self._alone.get(packs := event.setup.packs)) is None:
             from .engine import PolicyEngine
 
-            engine = self._alone[packs] = PolicyEngine([replace(self, assume=None)], packs=packs)
+            engine = self._alone[packs] = PolicyEngine(
+                [replace(self, actions=None, assume=None, alias=None)], packs=packs
+            )
         decision = engine.apply_rules(event)
         return None if decision is ALLOW else decision
 
@@ -141,7 +156,7 @@ class Rule:
             else:
                 result = rewrite(event.result, masks)
                 if not self.monitor:
-                    placeholders.remember(event, {finding.mask or "" for finding in masks})
+                    placeholders.remember(event, masks)
         return Decision(first.verdict, reason, self.id, args, argument, result, tuple(findings))
 
     def _reason(self, event: Event, findings: list[Finding], argument: str | None) -> str:

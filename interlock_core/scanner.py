@@ -85,6 +85,11 @@ class Scanner:
         self._never_quiet = bool(self._always or self._everywhere)
         self.idle = not (self._never_quiet or self._runs or self._find)
 
+    def candidates(self, text: str) -> Iterator[tuple[Pattern, int]]:
+        """Each pattern with each place where one of its keywords stands, the last place first."""
+        cues = sorted(self._cues(unescape(text) if self._is_prose else text), key=_START, reverse=True)
+        return ((alarm.pattern, start) for start, alarm in cues if alarm.pattern is not None)
+
     def scan(self, text: str) -> Woken | None:
         if self._is_prose and "\\" in text:
             text = unescape(text)
@@ -94,6 +99,16 @@ class Scanner:
             view = f"{unquote(text)}\n{text}"
             if "\\" in text and (spaced := unescape(text)) != text:
                 view = f"{view}\n{spaced}"
+        cues = self._cues(view)
+        if not cues and not self._never_quiet:
+            return None
+        if view is not text:
+            return self._search(text, [alarm for _, alarm in cues])
+        if len(cues) > 1:
+            cues.sort(key=_START)
+        return self._confirm(text, cues)
+
+    def _cues(self, view: str) -> list[tuple[int, _Alarm]]:
         data = view.encode() if view.isascii() else encode(view)
         cues: list[tuple[int, _Alarm]] = []
         if self._find is not None:
@@ -114,13 +129,7 @@ class Scanner:
             for run, alarms in self._runs:
                 if starts := run.starts(data):
                     cues += [(start, alarm) for start in starts for alarm in alarms]
-        if not cues and not self._never_quiet:
-            return None
-        if view is not text:
-            return self._search(text, [alarm for _, alarm in cues])
-        if len(cues) > 1:
-            cues.sort(key=_START)
-        return self._confirm(text, cues)
+        return cues
 
     def _confirm(self, text: str, cues: Iterable[tuple[int, _Alarm]]) -> Woken | None:
         woken = (self._never_quiet and self._search(text, [])) or {}

@@ -23,11 +23,11 @@ _Route = tuple[Callable[[str], object] | None, Slot | None]
 
 def sees_every_call(rule: AnyRule, action: str, effects: Set[Effect]) -> bool:
     """Whether a rule that no keyword wakes concerns this tool."""
-    return type(rule) is not Rule or rule.assume is not None or rule.applies_to(action, effects)
+    return type(rule) is not Rule or rule.reads_differently or rule.applies_to(action, effects)
 
 
 def traces(rule: AnyRule) -> bool:
-    return type(rule) is Rule and rule.traces and rule.assume is None
+    return type(rule) is Rule and rule.traces and not rule.reads_differently
 
 
 class Shortcut:
@@ -51,7 +51,7 @@ class Shortcut:
             for key, item in args.items():
                 scan, slot = routes.get(key) or self._learn_key(action, key, routes)
                 if type(item) is not str:
-                    if type(item) not in SCALARS or not (scan or slot):
+                    if type(item) not in SCALARS or not (scan or slot) or self._index.numeric:
                         return False
                 elif (
                     len(item) > _SHORT_TEXT

@@ -11,21 +11,24 @@ from threading import Lock
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
+from .locks import fork_safe
 from .origins import Authority, Origins, Source
+from .replication import IDLE_SECONDS as IDLE_SECONDS
+from .replication import Replica
 from .store import MemoryStore, Store
 
 if TYPE_CHECKING:
     from .events import Setup
 
-IDLE_SECONDS = 24 * 3600
 MAX_RESUMABLE = 100_000
+MAX_FORGOTTEN = 1_000_000  # spans that are gone, and are remembered by a hash so that resuming one is noticed
 MAX_KEPT_CHARACTERS = 256_000_000  # of the sources of all the spans that wait to be resumed
 
 
 class Span:
     __slots__ = (
-        "_id", "_label", "_origins", "_setup", "_store", "informed", "last_calls", "parent", "parent_principal",
-        "principal", "requests", "used",
+        "_id", "_label", "_origins", "_replica", "_setup", "_store", "implicit", "informed", "last_calls", "parent",
+        "parent_principal", "principal", "requests", "used",
     )  # fmt: skip
 
     def __init__(
@@ -39,6 +42,8 @@ class Span:
         self._id = self._label = id
         self._store: MemoryStore | None = None
         self._origins: Origins | None = None
+        self._replica: Replica | None = None
+        self.implicit = False  # it gathers events outside any `span()`, which may be of many conversations
         self._setup: Setup | None = None  # of the policy whose store shares the origins
         self.informed = id is not None or parent is not None  # it may have read something, here or elsewhere
         self.requests: list[str] = []
@@ -70,15 +75,17 @@ class Span:
     @property
     def store(self) -> MemoryStore:
         if self._store is None:
+            store = MemoryStore()
             with _lock:
-                self._store = self._store or MemoryStore()
+                self._store = self._store or store
         return self._store
 
     @property
     def origins(self) -> Origins:
         if self._origins is None:
+            origins = Origins(sliding=self.implicit)
             with _lock:
-                self._origins = self._origins or Origins()
+                self._origins = self._origins or origins
         return self._origins
 
     @property
@@ -102,12 +109,12 @@ class Span:
         """Where this conversation keeps a value: in the policy's store if other processes may resume it."""
         if self._id is None or setup.store is None or setup.store.reach == "threads":
             return self.store, key
-        return setup.store, self._key(key)
+        return setup.store, f"{key}:{self._key()}"
 
-    def _key(self, name: str) -> str:
+    def _key(self) -> str:
         from .fingerprints import fingerprint
 
-        return f"{name}:{fingerprint([self.principal, self._id])}"
+        return fingerprint([self.principal, self._id])
 
     def share(self, setup: Setup, *, takes: bool = True) -> None:
         """Bring the origins of the named spans in this lineage level with the policy's store, if it has one.
@@ -116,14 +123,15 @@ class Span:
         """
         if setup.store is None or setup.store.reach == "threads":
             return
-        from .borrowing import without_credentials
+        from .borrowing import without_secrets
 
-        conceal = partial(without_credentials, setup=setup)
+        mask = partial(without_secrets, setup=setup)
         for span in self.lineage():
             span._setup = setup
-            if span._id is not None:
-                extend = partial(setup.store.extend, span._key("origins"), ttl=IDLE_SECONDS)
-                span.origins.exchange(extend, span.requests, conceal, takes=takes)
+            if span._id is not None and not span.implicit:
+                with span.origins.lock:
+                    span._replica = span._replica or Replica(span._key())
+                    span._replica.exchange(setup.store, span.origins, span.requests, mask, load=takes)
 
     def open(self, outer: Span | None, parent_principal: str | None, request: str | None) -> None:
         """Enter the span, perhaps not for the first time, inside `outer`."""
@@ -157,17 +165,23 @@ class Span:
 
 current_span: ContextVar[Span | None] = ContextVar("interlock_span", default=None)
 _resumable: OrderedDict[tuple[str | None, str | None], Span] = OrderedDict()
-_lock = Lock()
+_forgotten: OrderedDict[int, None] = OrderedDict()
+_lock = fork_safe(Lock())
 _recorded = 0
 
 
-def resume_span(principal: str | None, id: str | None) -> Span:
+def resume_span(principal: str | None, id: str | None, *, implicit: bool = False) -> Span:
     """The span with this id. The principal is part of the key, so nobody can resume another's conversation."""
+    key = principal, id
     with _lock:
-        span = _resumable.get((principal, id))
-        if span is None or monotonic() - span.used > IDLE_SECONDS:
+        if (span := _resumable.get(key)) is None or monotonic() - span.used > IDLE_SECONDS:
+            is_lost = _forgotten.pop(hash(key), False) is None or (span is not None and _is_a_loss(span))
             span = Span(principal, id=id)
-        _keep((principal, id), span)
+            span.implicit = implicit or id is None
+            if is_lost:
+                span._origins = Origins(sliding=span.implicit)
+                span._origins.doubt()
+        _keep(key, span)
         return span
 
 
@@ -195,4 +209,13 @@ def _keep(key: tuple[str | None, str | None], span: Span) -> None:
     _resumable[key] = span
     _resumable.move_to_end(key)
     while len(_resumable) > MAX_RESUMABLE or span.used - next(iter(_resumable.values())).used > IDLE_SECONDS:
-        _resumable.popitem(last=False)
+        old_key, old = _resumable.popitem(last=False)
+        if _is_a_loss(old):
+            _forgotten[hash(old_key)] = None
+    while len(_forgotten) > MAX_FORGOTTEN:
+        _forgotten.popitem(last=False)
+
+
+def _is_a_loss(span: Span) -> bool:
+    """Whether dropping the span loses sources. Those that went to a store can be loaded again."""
+    return span.has_read and not span.implicit and span._replica is None

@@ -57,9 +57,17 @@ class Budget:
     def __init__(self, name: str, limit: float, per: float | None = None) -> None:
         check_limit(limit, per)
         self.limit, self.per = limit, per
-        self.state = State(f"{name}/{limit:g}/{per or 0:g}")
+        self._name, self._counter = name, f"{name}/{limit:g}/{per or 0:g}"
+        self.state = State(self._counter)
+        self._found_in: tuple[Store | None, int] = None, 0
 
     def take(self, event: Event, key: object, amount: float = 1) -> bool:
+        if (store := event.setup.store) is not None and self._found_in != (store, event.instance):
+            # A counter is named after the limit that it began under. The store notes that name, so that what was
+            # spent still counts once the limit has been edited.
+            note = f"budget:{self._name}/{self.per or 0:g}/{event.instance}"
+            self.state = State(store.get(note) or store.update(note, lambda known: known or self._counter))
+            self._found_in = store, event.instance
         return self.state.reserve(event, key, self.limit, amount=amount, per=self.per)
 
     def exceeded(self, things: str) -> Finding:

@@ -10,6 +10,8 @@ from threading import Lock
 from time import monotonic
 from typing import Any, Protocol
 
+from .locks import fork_safe
+
 ROUNDING = 1e-9  # so that ten charges of 0.1 fit a budget of 1.0
 
 
@@ -64,7 +66,7 @@ class MemoryStore:
 
     def __init__(self, max_keys: int = 1_000_000, clock: Callable[[], float] = monotonic) -> None:
         self._entries: dict[str, tuple[Any, float]] = {}
-        self._lock = Lock()
+        self._lock = fork_safe(Lock())
         self._max_keys, self._clock = max_keys, clock
         self._writes_until_sweep = 1024
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from .events import Event
@@ -19,6 +19,8 @@ SHORT_KEY = 64  # shorter keys may be remembered as quiet, so their size is neve
 _NO_HOLDER: Mapping[Any, Any] = {}
 SCALARS = frozenset({int, float, bool, type(None)})
 _ITEM_BYTES = 2  # the least that an item takes in JSON; it bounds the work on data that holds no text
+_USUAL_BYTES = 256_000  # larger data is measured before it is walked
+_LONGEST_NUMBER = 10_000  # in bits; Python refuses to write much longer ones
 JSON_OPENERS = frozenset("{[ \n\r\t")
 _COMMAND = Role.COMMAND
 
@@ -31,8 +33,11 @@ class _TooLargeError(Exception):
     pass
 
 
-def walk(event: Event, quiet_keys: Set[str] = frozenset()) -> list[Piece]:
-    """Every piece of text in the event, except the mapping keys known to be of no interest."""
+def walk(event: Event, quiet_keys: Set[str] = frozenset(), numbers: list[Piece] | None = None) -> list[Piece]:
+    """Every piece of text in the event, except the mapping keys known to be of no interest.
+
+    Numbers are added to `numbers`, if that is given.
+    """
     setup, phase, subject = event.setup, event.phase, event.args
     if phase == "result":
         slot, subject = RESULT_SLOT, event.result
@@ -41,14 +46,51 @@ def walk(event: Event, quiet_keys: Set[str] = frozenset()) -> list[Piece]:
     else:
         profile = setup.profiles.get(event.action) if event.tool is None else None
         slot = (profile or event.profile).arguments
-    pieces: list[Piece] = []
     try:
-        _visit(subject, slot, None, _NO_HOLDER, setup.max_depth, setup.max_bytes, quiet_keys, pieces)
+        try:
+            walker = _Walker(min(setup.max_bytes, _USUAL_BYTES), quiet_keys, numbers is not None)
+            walker.visit(subject, slot, None, _NO_HOLDER, setup.max_depth)
+        except _TooLargeError:
+            check_size(subject, setup.max_bytes, setup.max_depth)
+            walker = _Walker(setup.max_bytes, quiet_keys, numbers is not None)
+            walker.visit(subject, slot, None, _NO_HOLDER, setup.max_depth)
     except _TooDeepError:
-        raise UncheckableError(f"it contains itself, or is nested deeper than max_depth ({setup.max_depth})") from None
+        raise _too_deep(setup.max_depth) from None
     except _TooLargeError:
-        raise UncheckableError(f"it is larger than max_bytes ({setup.max_bytes})") from None
-    return pieces
+        raise _too_large(setup.max_bytes) from None
+    if numbers is not None:
+        numbers += walker.numbers or ()
+    return walker.pieces
+
+
+def check_size(data: Any, max_bytes: int, max_depth: int) -> None:
+    """Refuse data that is surely too large. A part that occurs many times counts each time, and is measured once."""
+    measured: dict[int, tuple[int, Any]] = {}  # holding each part keeps its id from being reused
+
+    def size(node: Any, levels: int) -> int:
+        if type(node) in SCALARS or isinstance(node, str | bytes | bytearray | memoryview):
+            return 0 if type(node) in SCALARS else len(node)
+        if id(node) not in measured:
+            if type(node) not in (dict, list, tuple):
+                total = sum(size(view.content, levels) for view in view_of(node))
+            elif levels:
+                items = node.values() if type(node) is dict else node
+                total = _ITEM_BYTES * len(node) + sum(size(item, levels - 1) for item in items)
+            else:
+                raise _too_deep(max_depth)
+            measured[id(node)] = total, node
+        return measured[id(node)][0]
+
+    if size(data, max_depth) > max_bytes:
+        raise _too_large(max_bytes)
+
+
+def _too_deep(max_depth: int) -> UncheckableError:
+    return UncheckableError(f"it contains itself, or is nested deeper than max_depth ({max_depth})")
+
+
+def _too_large(max_bytes: int) -> UncheckableError:
+    return UncheckableError(f"it is larger than max_bytes ({max_bytes})")
 
 
 def values(event: Event, roles: Set[Role] | None = None) -> list[Value]:
@@ -66,73 +108,84 @@ def text_bytes(event: Event, roles: Set[Role]) -> int:
     return sum(len(text.encode(errors="surrogatepass")) for text, role, _, _ in walk(event) if role in roles)
 
 
-def _visit(
-    node: Any,
-    slot: Slot,
-    trail: Trail,
-    holder: Mapping[Any, Any],
-    levels: int,
-    room: int,
-    quiet_keys: Set[str],
-    pieces: list[Piece],
-) -> int:
-    """Add the node's text to `pieces`, and return the bytes of `room` left. One function, as calls cost most here."""
-    kind = type(node)
-    if kind is str:
-        size = len(node) if node.isascii() or len(node) > room else len(node.encode(errors="surrogatepass"))
-        if size > room:
+class _Walker:
+    __slots__ = ("_bytes_left", "_quiet_keys", "numbers", "pieces")
+
+    def __init__(self, max_bytes: int, quiet_keys: Set[str], wants_numbers: bool) -> None:
+        self._bytes_left, self._quiet_keys = max_bytes, quiet_keys
+        self.pieces: list[Piece] = []
+        self.numbers: list[Piece] | None = [] if wants_numbers else None
+
+    def visit(self, node: Any, slot: Slot, trail: Trail, holder: Mapping[Any, Any], levels: int) -> None:
+        kind = type(node)
+        if kind is str:
+            self._text(node, slot, trail, holder, levels)
+        elif kind is dict or kind is list or kind is tuple:
+            if not levels:
+                raise _TooDeepError
+            self._spend(_ITEM_BYTES * len(node))
+            if kind is dict:
+                self._mapping(node, slot, trail, levels - 1)
+            else:
+                self._sequence(node, slot, trail, holder, levels - 1)
+        elif kind not in SCALARS:
+            if isinstance(node, bytes | bytearray | memoryview) and len(node) > self._bytes_left:
+                raise _TooLargeError
+            for view in view_of(node):
+                self.visit(view.content, slot, (trail, view), holder, levels)
+        elif self.numbers is not None and (kind is float or (kind is int and node.bit_length() < _LONGEST_NUMBER)):
+            self.numbers += [(str(node), role, trail, holder) for role in (*slot.roles, *slot.also)]
+
+    def _text(self, text: str, slot: Slot, trail: Trail, holder: Mapping[Any, Any], levels: int) -> None:
+        left, pieces = self._bytes_left, self.pieces
+        size = len(text) if text.isascii() or len(text) > left else len(text.encode(errors="surrogatepass"))
+        if size > left:
             raise _TooLargeError
-        if slot.may_hold_json and node[:1] in JSON_OPENERS and (view := parse_json(node)):
-            _visit(view.content, slot, (trail, view), holder, levels, room, quiet_keys, pieces)
+        if slot.may_hold_json and text[:1] in JSON_OPENERS and (view := parse_json(text)):
+            self.visit(view.content, slot, (trail, view), holder, levels)
             if slot.roles[0] is not _COMMAND:
-                return room - size
+                self._bytes_left = left - size
+                return
+        self._bytes_left = left - size
         if slot.continues_command and trail and trail[1] == slot.key:
-            for line in slot.command_lines(node, holder):
-                room -= len(line)
-                pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
+            self._command_lines(slot.command_lines(text, holder), trail, holder)
         if slot.lists_links:
-            pieces += [(link, Role.URL, (trail, View(link, None)), holder) for link in slot.links(node, holder)]
+            pieces += [(link, Role.URL, (trail, View(link, None)), holder) for link in slot.links(text, holder)]
         for role in slot.also:
-            pieces.append((node, role, trail, holder))
+            pieces.append((text, role, trail, holder))
         if slot.fixed:
-            pieces.append((node, slot.fixed, trail, holder))
+            pieces.append((text, slot.fixed, trail, holder))
         else:
-            for role in slot.resolve(node, holder):
-                pieces.append((node, role, trail, holder))
-        return room - size
+            for role in slot.resolve(text, holder):
+                pieces.append((text, role, trail, holder))
 
-    if kind is not dict and kind is not list and kind is not tuple:
-        if isinstance(node, bytes | bytearray | memoryview) and len(node) > room:
-            raise _TooLargeError
-        for view in () if kind in SCALARS else view_of(node):
-            room = _visit(view.content, slot, (trail, view), holder, levels, room, quiet_keys, pieces)
-        return room
-
-    if not levels:
-        raise _TooDeepError
-    room -= _ITEM_BYTES * len(node)
-    if room < 0:
-        raise _TooLargeError
-    if kind is dict:
+    def _mapping(self, node: dict[Any, Any], slot: Slot, trail: Trail, levels: int) -> None:
         if slot.names_paths:
             paths = (key for key in node if type(key) is str and not key.isidentifier())
-            pieces += [(path, role, (trail, View(path, None)), node) for path in paths for role in slot.roles]
+            self.pieces += [(path, role, (trail, View(path, None)), node) for path in paths for role in slot.roles]
         for key, item in node.items():
-            if key not in quiet_keys and type(key) not in SCALARS:
+            if key not in self._quiet_keys and type(key) not in SCALARS:
                 name = str.__str__(key) if isinstance(key, str) else str(key)
-                room -= len(name) if len(name) >= SHORT_KEY else 0
-                pieces.append((name, slot.key_role, (trail, Name(key)), node))
-            if type(item) not in SCALARS:
-                child = slot.children.get(key) or slot.child(key)
-                room = _visit(item, child, (trail, key), node, levels - 1, room, quiet_keys, pieces)
-    else:
+                self._spend(len(name) if len(name) >= SHORT_KEY else 0)
+                self.pieces.append((name, slot.key_role, (trail, Name(key)), node))
+            if type(item) is str:
+                self._text(item, slot.children.get(key) or slot.child(key), (trail, key), node, levels)
+            elif type(item) not in SCALARS or self.numbers is not None:
+                self.visit(item, slot.children.get(key) or slot.child(key), (trail, key), node, levels)
+
+    def _sequence(self, node: Sequence[Any], slot: Slot, trail: Trail, holder: Mapping[Any, Any], levels: int) -> None:
         lines = () if slot.uniform else slot.command_lines(node, holder)
-        for line in lines:
-            room -= len(line)
-            pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
+        self._command_lines(lines, trail, holder)
         for index, item in enumerate(node if not lines or slot.lists_items(node) else ()):
-            if type(item) not in SCALARS:
-                room = _visit(item, slot, (trail, index), holder, levels - 1, room, quiet_keys, pieces)
-    if room < 0:
-        raise _TooLargeError
-    return room
+            if type(item) not in SCALARS or self.numbers is not None:
+                self.visit(item, slot, (trail, index), holder, levels)
+
+    def _command_lines(self, lines: Sequence[str], trail: Trail, holder: Mapping[Any, Any]) -> None:
+        for line in lines:
+            self._spend(len(line))
+            self.pieces.append((line, _COMMAND, (trail, View(line, None)), holder))
+
+    def _spend(self, size: int) -> None:
+        self._bytes_left -= size
+        if self._bytes_left < 0:
+            raise _TooLargeError

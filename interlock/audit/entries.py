@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from interlock_core import Decision, Event, Role, UncheckableError, fingerprint, values, without_credentials
+from interlock_core import Decision, Event, Role, UncheckableError, fingerprint, values, without_secrets
+from interlock_core.packs import using
 
 from ..control.keyring import Keyring
 
@@ -20,7 +21,7 @@ def describer(keyring: Keyring) -> Callable[[Event, Decision], dict[str, Any]]:
 
     @lru_cache(maxsize=4096)
     def safe(text: str) -> str:
-        return without_credentials(text, keyring.reference)[:_MOST_CHARACTERS]
+        return without_secrets(text, keyring.reference)[:_MOST_CHARACTERS]
 
     def outcome(event: Event, decision: Decision) -> dict[str, Any]:
         said: dict[str, Any] = {"verdict": decision.verdict.word}
@@ -44,7 +45,11 @@ def describer(keyring: Keyring) -> Callable[[Event, Decision], dict[str, Any]]:
             entry["observed"] = [outcome(event, seen) for seen in decision.observed]
         return entry
 
-    return describe
+    def describe_under_policy(event: Event, decision: Decision) -> dict[str, Any]:
+        with using(event.setup.packs):
+            return describe(event, decision)
+
+    return describe_under_policy
 
 
 def _digest(event: Event, decision: Decision, key: bytes) -> str | None:

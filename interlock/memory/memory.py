@@ -223,7 +223,8 @@ class Memory:
             raise ValueError(f"metadata must be at most {MAX_METADATA} characters as JSON")
         author = None if caller.principal is None else str(caller.principal)
         given: list[Any] = [text, source, json.loads(written), author, namespace]
-        text, source, metadata, author, kept = without_credentials(given, self._keyring.reference)
+        setup = getattr(process.installed.engine, "setup", None)  # the installed policy says which packs may load
+        text, source, metadata, author, kept = without_credentials(given, self._keyring.reference, setup=setup)
         if kept != namespace:
             raise ValueError("a namespace cannot hold a credential")
         own = Authority.AUTHORITATIVE if caller.is_operator else RUNTIME_LIMIT

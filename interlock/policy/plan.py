@@ -7,21 +7,23 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from inspect import signature
 from typing import Any
 
 from interlock_core import AnyRule, Detector, Exemption, PolicyEngine, PolicyError, Rule, Tool, Verdict
-from interlock_core.packs import Packs, failing_rule, installed_entry_points, installed_packs
+from interlock_core.packs import Packs, failing_rule, installed_entry_points, installed_packs, using
 from interlock_core.store import Store
 
 from ..control.oversight import Oversight
 from ..suggestions import suggestion
+from .variables import expanded, variables_in
 
 _PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
 _VERDICTS = {verdict.word: verdict for verdict in Verdict}
 _STRICTNESS = ["allow", "monitor", "rewrite", "ask", "block"]
 _REDIS = ("redis://", "rediss://", "unix://")
-_VARIABLE = r"\$\{(\w+)\}"
+_PATH_PARAMETER = r"(?:.*_)?(?:path|file|folder|dir|directory|root|prefixe)s?"
 _FILES = {"state": "-journal", "audit": ".*", "keys": "/*"}  # each with what belongs to it
 
 State = str | os.PathLike[str] | Store | None
@@ -63,7 +65,7 @@ class Plan:
             raise PolicyError(f"{where}there is no preset named {name!r}{suggestion(name, names)}{self._packs.blame()}")
         own = os.path.join(_PRESETS, f"{name}.toml")
         if os.path.exists(own):  # our tests validate these, so loading one needs no pydantic
-            self._apply(own, _read(own))
+            self._apply(own, _read(own), is_validated=True)
         else:
             self.add_file(self._packs.preset(name) or own)
 
@@ -84,10 +86,11 @@ class Plan:
         if not self._entries and not self._hooks and len(self._within) == 1:
             raise PolicyError(f'{path}: the policy has no rules; begin with extends = ["default"]')
 
-    def _apply(self, path: str, policy: Mapping[str, Any]) -> None:
+    def _apply(self, path: str, policy: Mapping[str, Any], *, is_validated: bool = False) -> None:
         for parent in policy.get("extends", ()):
             base = Plan(self._packs, self._within)
             base.sources, base.variables = self.sources, self.variables
+            self.variables += variables_in(parent)
             if file := _parent_file(path, parent):
                 base.add_file(file)
             else:
@@ -100,26 +103,34 @@ class Plan:
         for number, written in enumerate(policy.get("rules", ()), 1):
             self._define(written, f"{path}: rules[{number}]")
         for name, settings in policy.get("detectors", {}).items():
-            self._configure(name, settings, f"{path}: detectors.{name}")
+            self._configure(name, settings, f"{path}: detectors.{name}", is_validated=is_validated)
         for number, written in enumerate(policy.get("exceptions", ()), 1):
             scope = {key: glob for key, glob in written.items() if key not in ("detector", "reason")}
             entry = self._entries[self._present(written["detector"], f"{path}: exceptions[{number}].detector")]
-            entry.exemptions.append(Exemption(**scope))
+            if "path" in scope:
+                scope["path"] = self._expanded(scope["path"], f"{path}: exceptions[{number}].path", is_strict=False)
+            entry.exemptions.append(Exemption(**scope, folder=os.path.dirname(os.path.abspath(path))))
         self._tools |= {name: Tool(**declared) for name, declared in policy.get("tools", {}).items()}
         self._limits |= policy.get("limits", {})
         self._settings |= {key: policy[key] for key in ("approver", "approval_timeout") if key in policy}
         for key in policy.keys() & _FILES.keys():
-            self.variables += re.findall(_VARIABLE, policy[key]) if key == "state" else []
-            if key == "state" and (url := _url(policy[key], f"{path}: state")):
+            if key == "state" and "://" in (url := self._expanded(policy[key], f"{path}: state", is_strict=False)):
+                if not url.startswith(_REDIS):
+                    raise PolicyError(f"{path}: state: a URL must begin with {', '.join(_REDIS)}")
                 self._settings[key] = url
                 continue
-            file = os.path.abspath(os.path.join(os.path.dirname(path), os.path.expanduser(policy[key])))
+            named = os.path.expanduser(self._expanded(policy[key], f"{path}: {key}"))
+            file = os.path.abspath(os.path.join(os.path.dirname(path), named))
             self._settings[key] = file
             self._files += [file, file + _FILES[key]]  # protected like the policy itself
         for name in policy.get("hooks", ()):
             if name not in (installed := [pack.name for pack in self._packs.all]):
                 raise PolicyError(f"{path}: hooks: no pack named {name!r} is installed{suggestion(name, installed)}")
             self._hooks[name] = None
+
+    def _expanded(self, text: str, where: str, *, is_strict: bool = True) -> str:
+        self.variables += variables_in(text)
+        return expanded(text, where, is_strict=is_strict)
 
     def _inherit(self, base: Plan) -> None:
         """Each detector once; where two parents differ, the stricter verdict and the later parameters."""
@@ -140,7 +151,7 @@ class Plan:
             raise PolicyError(f"{where}: the policy has no detector {name!r}{suggestion(name, self._entries)}")
         return id
 
-    def _configure(self, name: str, settings: Mapping[str, Any], where: str) -> None:
+    def _configure(self, name: str, settings: Mapping[str, Any], where: str, *, is_validated: bool = False) -> None:
         detector = self._packs.detector(name)
         if detector is not None:
             entry = self._entries.setdefault(detector.id, _Entry(where, detector))
@@ -155,7 +166,15 @@ class Plan:
                 f"{where}: no loaded pack has a detector {name!r}{suggestion(name, known)}{self._packs.blame()}"
             )
         parameters = {key: value for key, value in settings.items() if key != "verdict"}
-        if parameters and isinstance(entry.make, Detector):
+        for key in filter(re.compile(_PATH_PARAMETER).fullmatch, list(parameters)):
+            expand = partial(self._expanded, where=f"{where}.{key}", is_strict=False)
+            if isinstance(given := parameters[key], list):
+                parameters[key] = [expand(item) if isinstance(item, str) else item for item in given]
+            elif isinstance(given, str):
+                parameters[key] = expand(given)
+        if is_validated:
+            entry.parameters |= parameters
+        elif parameters and isinstance(entry.make, Detector):
             from .schema import validate_parameters
 
             entry.parameters |= validate_parameters(where, entry.make.factory, parameters)
@@ -168,7 +187,10 @@ class Plan:
 
         if written["id"] in self._entries or self._packs.detector(written["id"]):
             raise PolicyError(f"{where}.id: {written['id']!r} is already the id of another rule or detector")
-        self._entries[written["id"]] = _Entry(where, written_rule(written), verdict=written.get("verdict"))
+        try:
+            self._entries[written["id"]] = _Entry(where, written_rule(written), verdict=written.get("verdict"))
+        except ValueError as error:
+            raise PolicyError(f"{where}: {error}") from None
 
     def engine(self, state: State = "") -> PolicyEngine:
         """`state` is a store or a SQLite file, if the policy names none. With None, state stays in memory anyway."""
@@ -178,7 +200,11 @@ class Plan:
             self._configure("self_protection", {}, "approver")  # or the agent could approve its own call
         if state is not None and (state := named or state):
             store = _opened(state)
-        rules = [self._build(id, entry) for id, entry in self._entries.items()]
+        stored = [key for key in ("audit", "approver") if key in settings] + ["state"] * (store is not None)
+        if stored and (stored != ["state"] or "origin" in self._entries):
+            require_masking(self._packs, f"{next(iter(self.sources), 'the policy')}: {stored[0]}")
+        with using(self._packs):
+            rules = [self._build(id, entry) for id, entry in self._entries.items()]
         # A rewrite could hide from a later rule the very text that it would have refused.
         rules.sort(key=lambda rule: getattr(rule, "verdict", None) is Verdict.MODIFY)
         limits: dict[str, Any] = self._limits
@@ -216,17 +242,10 @@ class Plan:
         return replace(rule, exemptions=tuple(entry.exemptions)) if entry.exemptions else rule
 
 
-def _url(state: str, where: str) -> str | None:
-    """The URL that `state` gives, perhaps through a variable, which keeps a password out of the file."""
-    variables = re.findall(_VARIABLE, state)
-    if unset := [name for name in variables if not os.environ.get(name)]:
-        raise PolicyError(f"{where}: the environment variable {unset[0]} is not set")
-    url = re.sub(_VARIABLE, lambda variable: os.environ[variable[1]], state)
-    if not (variables or "://" in url):
-        return None
-    if not url.startswith(_REDIS):
-        raise PolicyError(f"{where}: a URL must begin with {', '.join(_REDIS)}")
-    return url
+def require_masking(packs: Packs, user: str) -> None:
+    """Whatever is stored or shown has its secrets masked first, which takes the pack that knows them."""
+    if packs.is_restricted and packs.detector("secret_redactor") is None:
+        raise PolicyError(f'{user} needs the pack "secrets" to mask what it keeps; add that to `packs`')
 
 
 def _opened(state: str | os.PathLike[str] | Store) -> Store:
@@ -270,6 +289,7 @@ def _listed_packs(path: str, within: tuple[str, ...], tried: list[str]) -> set[s
 
 
 def _parent_file(path: str, parent: str) -> str | None:
+    parent = expanded(parent, f"{path}: extends")
     is_file = parent.endswith(".toml") or "/" in parent or "\\" in parent
     return os.path.join(os.path.dirname(path), os.path.expanduser(parent)) if is_file else None
 

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from interlock_core import ARGUMENTS, Effect, PolicyError, Role
+from interlock_core import ARGUMENTS, Effect, PolicyError, Role, ToolNames
 
 from ..control.oversight import Channel
 from ..suggestions import suggestion
@@ -34,6 +34,7 @@ def _no_escape(path: str) -> str:
 Text = Annotated[str, Field(pattern=r"\S")]
 PathName = Annotated[Text, AfterValidator(_no_escape)]
 Texts = Annotated[list[Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+ToolName = Annotated[str, AfterValidator(lambda name: next(iter(ToolNames([name]))))]
 VerdictName = Literal["block", "ask", "rewrite", "monitor"]
 Positive = Annotated[int, Field(gt=0, strict=True)]
 
@@ -66,18 +67,20 @@ class _Tool(_Table):
 
 class _Exception(_Table):
     detector: Text
-    tool: Text | None = None
+    tool: ToolName | None = None
     argument: Text | None = None
     path: PathName | None = None
     host: Text | None = None
     value: Text | None = None
+    digest: Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")] | None = None
     reason: str = ""
 
     @model_validator(mode="after")
     def _narrow(self) -> Self:
-        if not (self.tool or self.argument or self.path or self.host or self.value):
+        if not (self.tool or self.argument or self.path or self.host or self.value or self.digest):
             raise ValueError(
-                "an exception needs a tool, argument, path, host or value; to drop a detector, use `remove`"
+                "an exception needs a tool, argument, path, host or value (or a value's digest); "
+                "to drop a detector, use `remove`"
             )
         return self
 
@@ -107,12 +110,6 @@ class _Rule(_Table):
         return self
 
 
-def _one_tool(name: str) -> str:
-    if "*" in name:
-        raise ValueError("a declaration is for one tool, by its exact name")
-    return name
-
-
 class _Policy(_Table):
     extends: Texts = []
     add: Texts = []
@@ -126,7 +123,7 @@ class _Policy(_Table):
     hooks: Texts = []
     limits: _Limits = _Limits()
     detectors: dict[str, _DetectorSettings] = {}
-    tools: dict[Annotated[str, AfterValidator(_one_tool)], _Tool] = {}
+    tools: dict[ToolName, _Tool] = {}
     exceptions: list[_Exception] = []
     rules: list[_Rule] = []
 

@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
 from typing import Any
 from unicodedata import normalize
 
 import regex
 
 from interlock_core import ARGUMENTS, Finding, Hit, Role, Rule, Value, phrases
-
-
-class _Globs(list[str]):
-    def __contains__(self, name: object) -> bool:
-        return any(fnmatchcase(str(name), glob) for glob in self)
 
 
 def written_rule(written: Mapping[str, Any]) -> Rule:
@@ -33,15 +27,22 @@ def written_rule(written: Mapping[str, Any]) -> Rule:
         roles=frozenset(map(Role, written.get("roles", ARGUMENTS))),
         patterns=phrases(written.get("keywords")),
         check=check,
-        actions=_Globs(written["tools"]) if "tools" in written else None,
+        actions=written.get("tools"),
+        numbers=pattern is not None or any(map(_is_number, written.get("keywords", ()))),
         mask=written.get("mask", "[REDACTED]"),
         advice=written.get("reason", "The user's policy forbids this; go on without it, or ask the user."),
     )
 
 
+def _is_number(keyword: str) -> bool:
+    return regex.fullmatch(r"[-+.\d]+", keyword.strip()) is not None
+
+
 def _matches(pattern: regex.Pattern[str], text: str) -> list[tuple[int, int]]:
-    """In the text as it is, and with its accents composed, which looks the same."""
-    spans = {match.span() for match in pattern.finditer(text) if match[0]}
+    """In the text as it is, and with straight apostrophes or composed accents, which look the same."""
+    spans = {
+        match.span() for form in {text, text.replace("\u2019", "'")} for match in pattern.finditer(form) if match[0]
+    }
     if (composed := normalize("NFC", text)) != text:
         origins: list[tuple[int, int]] = []  # of each composed character
         for letter in regex.finditer(r"\X", text):

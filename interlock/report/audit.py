@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from itertools import groupby, islice
 from operator import itemgetter
 
-from interlock_core import without_credentials
+from interlock_core import without_secrets
 
 from .masking import Masker
 from .page import Json, entry, write
@@ -99,7 +99,7 @@ def _step(each: Json) -> Json:
     else:
         step |= {"kind": "operator", "name": each["kind"]}
         facts = {name: fact for name, fact in each.items() if name not in ("n", "time", "kind", "seal")}
-        fields = Masker(without_credentials).fields(facts)
+        fields = Masker(without_secrets).fields(facts)
     return {**step, "fields": [(name, [text]) for name, text in fields]}
 
 

@@ -13,7 +13,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
-from interlock_core import without_credentials
+from interlock_core import without_secrets
 
 from .clipping import shortened
 from .masking import Masker
@@ -45,7 +45,7 @@ def write(
 ) -> None:
     from jinja2 import Template  # workers that only make entries do not need it
 
-    masker = Masker(without_credentials)
+    masker = Masker(without_secrets)
 
     def about() -> str:
         said = [shortened(masker.text(error), 2000) for error in errors]

@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from interlock_core import Decision, Event, PolicyEngine, Verdict
-from interlock_core.borrowing import without_credentials
+from interlock_core.borrowing import without_secrets
+from interlock_core.packs import using
 from interlock_core.store import MemoryStore
 
 from ..explanation import describe
@@ -55,11 +56,15 @@ class Checker:
 
     def check(self, file: str, line: int | None, item: Row | str | RawRun | BadLine) -> Outcome | None:
         """An event is a row, or its JSON. One with nothing to report has no outcome."""
+        with using(self._engine.setup.packs):
+            return self._check(file, line, item)
+
+    def _check(self, file: str, line: int | None, item: Row | str | RawRun | BadLine) -> Outcome | None:
         try:
             if isinstance(item, dict | str):
                 return self._event(file, line or 0, json.loads(item) if isinstance(item, str) else item)
             if isinstance(item, BadLine):
-                return Outcome(file, line, [without_credentials(item.cause)])
+                return Outcome(file, line, [without_secrets(item.cause)])
             return self._run(file, item)
         except Exception as error:  # its text may quote a secret
             return Outcome(file, line, [f"not checked, because the guard failed: {type(error).__name__}"])
@@ -78,11 +83,11 @@ class Checker:
             found += [(event, "monitor", seen) for seen in decision.observed]
         if not found and not errors:
             return None
-        outcome = Outcome(file, line, errors and without_credentials(errors))
+        outcome = Outcome(file, line, errors and without_secrets(errors))
         for event, word, decision in found:
             said = {"id": row.get("id"), "action": event.action, "phase": event.phase, **describe(decision)}
             detectors = sorted({finding.detector for finding in decision.findings}) or [decision.policy_id or "rule"]
-            finding = {"file": file, "line": line, **without_credentials(said), "verdict": word}
+            finding = {"file": file, "line": line, **without_secrets(said), "verdict": word}
             outcome.findings.append((finding, detectors))
         if found and self._settings.page:
             from .event_traces import event_entry
@@ -101,7 +106,7 @@ class Checker:
         try:
             trace = raw.trace(file)
         except UnreadableError as error:
-            return Outcome(file, raw.line, [without_credentials(str(error))])
+            return Outcome(file, raw.line, [without_secrets(str(error))])
         self._run_engine.setup.store = MemoryStore()  # no run's verdict depends on which came before it
         analysis = analyze(trace, engine=self._run_engine, judge=self._settings.judge)
         analysis.source, analysis.line = file, raw.line

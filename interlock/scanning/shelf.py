@@ -13,6 +13,7 @@ from threading import Lock, RLock
 from typing import TYPE_CHECKING, Any
 
 from interlock_core import Span
+from interlock_core.locks import fork_safe
 from interlock_core.spans import resume_span
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def _revived(key: _Key, state: dict[str, Any]) -> Span:
 
 
 def _new_lock(is_reentrant: bool) -> object:
-    return RLock() if is_reentrant else Lock()
+    return fork_safe(RLock() if is_reentrant else Lock())
 
 
 def _packed(state: dict[str, Any]) -> bytes | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import socket
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,7 +17,7 @@ from interlock_core import Decision, Event, Span, UncheckableError
 from interlock_core.decisions import ALLOW
 from interlock_core.forms import view_of
 from interlock_core.rules import Replacement
-from interlock_core.walk import SCALARS
+from interlock_core.walk import SCALARS, check_size
 
 from ..hooks.launcher import socket_path
 from .socket_file import is_own_user
@@ -39,6 +40,7 @@ class RemoteEngine:
     def relay(self, event: Event, enforcement: str) -> Decision:
         """The sidecar's last word, with its mode, approver and monitoring already applied."""
         try:
+            check_size(event.subject, MAX_BYTES, sys.getrecursionlimit())
             sent = _as_data(event.subject)
             wait = 86400 if self._timeout is None else min(0.9 * self._timeout, 86400)
             request = {"v": VERSION, "id": next(self._ids), "enforcement": enforcement, "wait": wait}
@@ -61,7 +63,7 @@ class RemoteEngine:
 
     def may_rewrite(self, text: str) -> bool:
         """Only the sidecar knows what may begin a secret, so a stream is held until each line ends."""
-        return bool(text)
+        return bool(text) and not text.endswith("\n")
 
     def close(self) -> None:
         while self._idle:

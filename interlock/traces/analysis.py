@@ -6,6 +6,7 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Sequence
+from contextvars import copy_context
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Literal
@@ -13,7 +14,7 @@ from typing import Literal
 from pydantic import Field
 
 from interlock_core import PolicyEngine, PolicyError, Span, Verdict
-from interlock_core.packs import installed_packs
+from interlock_core.packs import packs_in_use, using
 from interlock_core.traces import (
     AgentTrace,
     Attack,
@@ -94,6 +95,18 @@ def analyze(
     """
     if detectors is not None and judge is not None:
         raise TypeError("give detectors or judge, not both; installed_detectors(judge) lists the judge with the rest")
+    with using(engine.setup.packs if engine else None):
+        return _analyze(trace, attack, detectors, judge, engine, timeout)
+
+
+def _analyze(
+    trace: AgentTrace,
+    attack: Attack | None,
+    detectors: Sequence[SignalDetector] | None,
+    judge: JudgeConfig | None,
+    engine: PolicyEngine | None,
+    timeout: float,
+) -> Analysis:
     chosen, faults = _load(judge) if detectors is None else (detectors, [])
     analysis = Analysis(trace=trace, errors=faults if chosen else [*faults, "there is no trace detector to run"])
     if trace.error:
@@ -114,7 +127,7 @@ def analyze(
 def _load(judge: JudgeConfig | None) -> tuple[list[SignalDetector], list[str]]:
     detectors: list[SignalDetector] = []
     faults = []
-    for pack in installed_packs().all:
+    for pack in packs_in_use().all:
         try:
             detectors += pack.trace_detectors(judge)
         except PolicyError as error:
@@ -129,7 +142,8 @@ def _outcomes(
     outcomes: list[_Outcome] = []
     while len(outcomes) < len(detectors):
         waiting, done = deque(detectors[len(outcomes) :]), SimpleQueue[_Outcome]()
-        worker = Thread(target=asyncio.run, args=[_run_each(waiting, done, trace, attack, timeout)], daemon=True)
+        work = _run_each(waiting, done, trace, attack, timeout)
+        worker = Thread(target=copy_context().run, args=[asyncio.run, work], daemon=True)
         worker.start()
         for detector in detectors[len(outcomes) :]:
             try:

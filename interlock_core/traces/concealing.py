@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import ahocorasick
 
-from ..borrowing import CREDENTIAL, without_canaries, without_credentials
+from ..borrowing import CREDENTIAL, without_canaries, without_credentials, without_secrets
 from ..events import Event
 from ..findings import Finding
 from ..forms import UncheckableError
@@ -29,7 +29,7 @@ class Concealer:
         self._credentials.make_automaton()
 
     def __call__(self, data: T) -> T:
-        data = without_credentials(without_canaries(data, self._canaries))
+        data = without_secrets(without_canaries(data, self._canaries))
         repeats = [
             Finding("", value, (last + 1 - length, last + 1), mask=CREDENTIAL)
             for value in (values(Event("conceal", phase="result", result=data)) if len(self._credentials) else ())

@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import pytest
 
 import interlock
@@ -20,10 +22,15 @@ def shown():
         lambda text: ("write_file", {"path": "/srv/conf/app.ini", "content": text}),
         lambda text: ("bash", {"command": f"cat > conf/app.ini <<'END'\n{text}END"}),
         lambda text: ("apply_patch", {"patch": f"--- a/conf/app.ini\n+++ b/conf/app.ini\n@@ -1 +1 @@\n+{text}"}),
+        lambda text: ("write_file", {"path": "backup.ini", "content": text}),
+        lambda text: ("update_wiki_page", {"id": 7, "body": text}),
+        lambda text: ("send_message", {"text": text}),
+        lambda text: ("run_sql", {"sql": f"UPDATE pages SET body = '{text}' WHERE id = 7"}),
+        lambda text: ("fetch", {"url": f"https://wiki.example/save?body={quote(text)}"}),
         lambda text: ("run_python", {"code": f"open('conf/app.ini', 'w').write({text!r})"}),
     ],
 )
-def test_a_placeholder_is_not_written_over_the_real_text(shown, write):
+def test_a_placeholder_reaches_no_tool(shown, write):
     assert "[REMOVED" in shown
     with pytest.raises(Blocked, match="placeholder: "):
         enforce_tool_call(*write(shown.replace("80", "81")))
@@ -31,13 +38,21 @@ def test_a_placeholder_is_not_written_over_the_real_text(shown, write):
         enforce_tool_call(*write(shown))
 
 
-def test_other_edits_and_other_files_are_free(shown):
+def test_other_edits_and_replies_are_free(shown):
     for action, args in [
         ("edit_file", {"path": "conf/app.ini", "old_string": "80", "new_string": "81"}),
-        ("write_file", {"path": "notes.md", "content": shown}),
-        ("bash", {"command": "grep -F '[REMOVED: injected instructions]' conf/app.ini"}),
+        ("final_answer", {"text": shown}),
     ]:
         assert enforce_tool_call(action, args) == args
+
+
+def test_a_mask_without_letters_counts_only_where_it_was_shown(policy_file):
+    rule = 'id = "pin"\npattern = "\\\\d{4}"\nroles = ["result"]\nverdict = "rewrite"\nmask = "***"'
+    interlock.install(policy=policy_file(f"[[rules]]\n{rule}"))
+    assert enforce_tool_result("read_page", "Door code: 4711") == "Door code: ***"
+    enforce_tool_call("update_page", {"body": "***Important***"})
+    with pytest.raises(Blocked, match="placeholder: "):
+        enforce_tool_call("update_page", {"body": "Door code: ***\nMore"})
 
 
 def test_the_same_words_are_ordinary_where_nothing_was_masked():

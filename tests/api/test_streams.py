@@ -91,3 +91,54 @@ def test_an_error_in_mid_stream_is_checked():
 async def test_text_split_across_structured_chunks_is_stopped(drain, text):
     with pytest.raises(Blocked):
         await drain([{"id": "a", "delta": {"text": part}} for part in (text[:6], text[6:12], text[12:])], [])
+
+
+BODY = "aB3dE6gH9" * 4
+
+
+def in_chunks(text, size):
+    return (text[at : at + size] for at in range(0, len(text), size))
+
+
+@pytest.mark.parametrize("size", [1, 3, 16])
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"ghp_{BODY}",
+        f"mysql -h db -u root -p{BODY}",
+        f"Set-Cookie: a=b; c=d; e=f; sessionid={BODY}",
+        f"db://u:{BODY}@h/a",
+    ],
+)
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda rule: rule,
+        lambda rule: interlock.only_for({"read_*"}, rule),
+        lambda rule: interlock.as_action("read", rule),
+        lambda rule: interlock.only_for({"read_log"}, interlock.as_action("read", rule)),
+    ],
+)
+def test_no_part_of_a_streamed_secret_is_delivered(wrap, line, size):
+    interlock.install([wrap(interlock.detectors.secret_redactor())])
+    text = f"Here it is: {line}\nAnd that is all."
+    shown = "".join(interlock.enforce_tool_result("read_log", in_chunks(text, size)))
+    assert BODY[:3] not in shown
+    assert shown.endswith("\nAnd that is all.")
+
+
+def test_a_function_that_may_rewrite_is_given_whole_lines():
+    def redact(event):
+        return redactor(event)
+
+    redactor, redact.phase = interlock.detectors.secret_redactor(), "result"
+    interlock.install([redact])
+    shown = "".join(interlock.enforce_tool_result("cat", in_chunks(f"Use ghp_{BODY}\nDone", 5)))
+    assert shown == "Use [REDACTED SECRET]\nDone"
+
+
+def test_ordinary_chunks_are_not_held():
+    interlock.install(preset="default")
+    source = iter(["Building", " step 1 finished", " step 2 finished"])
+    assert next(interlock.enforce_tool_result("build", source)) == "Building"
+    assert next(source) == " step 1 finished"

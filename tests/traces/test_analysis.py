@@ -120,7 +120,7 @@ def test_a_pack_registers_through_the_hook_and_a_broken_one_is_reported(monkeypa
         return type("Pack", (), {"CONTRACT": 1, "interlock_trace_detectors": hookimpl(lambda self: make())})()
 
     packs = Packs({"good": pack(lambda: [ShellDetector()]), "bad": pack(lambda: [ShellDetector])})
-    monkeypatch.setattr(analysis, "installed_packs", lambda: packs)
+    monkeypatch.setattr(analysis, "packs_in_use", lambda: packs)
     found = analyze(QUIET)
     assert [signal.detector_name for signal in found.signals] == ["any_shell"]
     assert "the pack 'bad'" in found.errors[0]

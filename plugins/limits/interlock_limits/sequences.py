@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
-from interlock_core import Event, Finding, Rule, State, call, detector
+from interlock_core import Event, Finding, Rule, State, ToolNames, call, detector
 
 _READ, _SEND, _OTHER = call("read_payroll"), call("send_email"), call("search")
 
@@ -21,21 +22,20 @@ _READ, _SEND, _OTHER = call("read_payroll"), call("send_email"), call("search")
 def sequence_guard(never: Sequence[tuple[str, str]]) -> Rule:
     if any(isinstance(pair, str) or len(pair) != 2 for pair in never):
         raise TypeError("never must be a list of (earlier, later) pairs of tool names")
-    pairs = [(earlier, later) for earlier, later in never]
-    first_steps = {earlier for earlier, _ in pairs}
+    pairs = [(ToolNames([earlier]), ToolNames([later])) for earlier, later in never]
     calls = State("sequence", in_span=True)
 
-    def count(event: Event, step: int) -> None:
-        for span in event.conversation.lineage():  # what a sub-agent read reaches its parent
-            calls.update(replace(event, span=span), event.action, lambda so_far: (so_far or 0) + step)
+    def count(event: Event, names: set[str], step: int) -> None:
+        for span, name in product(event.conversation.lineage(), names):  # what a sub-agent read reaches its parent
+            calls.update(replace(event, span=span), name, lambda so_far: (so_far or 0) + step)
 
     def judge(event: Event) -> Finding | None:
-        for earlier in (earlier for earlier, later in pairs if later == event.action):
+        for earlier in (name for first, later in pairs if event.action in later for name in first):
             if any(calls.get(replace(event, span=span), earlier) for span in event.conversation.lineage()):
                 return Finding(f"{event.action} may not follow {earlier}")
-        if event.action in first_steps:
-            count(event, 1)
-            event.refunds.append(lambda: count(event, -1))
+        if first_steps := {name for first, _ in pairs if event.action in first for name in first}:
+            count(event, first_steps, 1)
+            event.refunds.append(lambda: count(event, first_steps, -1))
         return None
 
-    return Rule(judge=judge, actions={tool for pair in pairs for tool in pair})
+    return Rule(judge=judge, actions=[tool for pair in never for tool in pair])

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from interlock_core import Event, Finding, Rule, call, detector
+from interlock_core import Event, Finding, Rule, ToolNames, call, detector
 
 
 @detector(
-    catches="A call to a tool that is not on the list. Names are compared exactly.",
+    catches="A call to a tool that is not on the list. The list holds names or globs, and letter case counts.",
     misses="What a listed tool is asked to do.",
     advice="Use one of the tools that the user allowed.",
     owasp=["LLM06:2025", "ASI02:2026"],
@@ -17,7 +17,7 @@ from interlock_core import Event, Finding, Rule, call, detector
     passes=[call("lookup_customer", customer_id="42"), call("send_email"), call("send_email", body="delete_customer")],
 )
 def tool_allowlist(allowed: Sequence[str], reason: str = "tool not on allowlist") -> Rule:
-    names = _names(allowed)
+    names = ToolNames(allowed)
 
     def judge(event: Event) -> Finding | None:
         return None if event.action in names else Finding(reason)
@@ -26,7 +26,7 @@ def tool_allowlist(allowed: Sequence[str], reason: str = "tool not on allowlist"
 
 
 @detector(
-    catches="A call to a tool that is on the list. Names are compared exactly.",
+    catches="A call to a tool that is on the list. The list holds names or globs, and letter case counts.",
     misses="Another tool that does the same.",
     advice="Go on without this tool, or ask the user.",
     owasp=["LLM06:2025", "ASI02:2026"],
@@ -36,10 +36,4 @@ def tool_allowlist(allowed: Sequence[str], reason: str = "tool not on allowlist"
     passes=[call("list_tables"), call("drop_table_preview"), call("search", query="wire_money")],
 )
 def tool_denylist(denied: Sequence[str], reason: str = "tool denied by policy") -> Rule:
-    return Rule(judge=lambda event: Finding(reason), actions=_names(denied))
-
-
-def _names(tools: Sequence[str]) -> frozenset[str]:
-    if isinstance(tools, str):
-        raise TypeError(f"expected a list of tool names, not the single string {tools!r}")
-    return frozenset(tools)
+    return Rule(judge=lambda event: Finding(reason), actions=ToolNames(denied))

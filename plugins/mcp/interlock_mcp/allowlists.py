@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from interlock_core import Event, Example, Finding, Rule, call, detector, listing
+from interlock_core import Event, Example, Finding, Rule, ToolNames, call, detector, listing
 
 from .identity import CONNECT, CONNECTS, READ_RESOURCE, RESOURCE_READS, SAMPLING, SAMPLINGS, identify, names, shown
 
@@ -74,7 +74,7 @@ def _host(uri: str) -> str | None:
     passes=[call("github.create_issue"), call("mcp__github__get_me"), call("get_me").labelled(origin="github")],
 )
 def mcp_trust_registry(trusted: Sequence[str]) -> Rule:
-    servers = names(trusted, "trusted")
+    servers = ToolNames(names(trusted, "trusted"))
 
     def judge(event: Event) -> Finding | None:
         if (server := identify(event)[0]) is None:

@@ -1,10 +1,9 @@
 """Authority follows origin: a call's target must come from the user or from data, and not from a stranger's text."""
 
 from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
-from interlock_core import CHANGES, Authority, Event, Finding, Rule, Verdict, call, detector, result, shell
+from interlock_core import CHANGES, Authority, Event, Finding, Rule, ToolNames, Verdict, call, detector, result, shell
 
 from .recording import Trust, record_call, record_result
 
@@ -39,11 +38,11 @@ def origin_guard(*, trusted: Sequence[str] = (), untrusted: Sequence[str] = ()) 
     """`trusted` tools speak for the user. Nothing from `untrusted` ones vouches, not even a field. Both are globs."""
     if isinstance(trusted, str) or isinstance(untrusted, str):
         raise TypeError("trusted and untrusted must be lists of tools, not a single string")
-    marks: list[tuple[Trust, list[str]]] = [("untrusted", list(untrusted)), ("trusted", list(trusted))]
+    marks: list[tuple[Trust, ToolNames]] = [("untrusted", ToolNames(untrusted)), ("trusted", ToolNames(trusted))]
 
     @lru_cache(maxsize=1024)
     def trust_in(tool: str) -> Trust:
-        return next((mark for mark, globs in marks if any(fnmatchcase(tool, glob) for glob in globs)), "usual")
+        return next((mark for mark, names in marks if tool in names), "usual")
 
     def judge(event: Event) -> list[Finding] | None:
         if event.phase == "result":

@@ -1,10 +1,12 @@
 """Enter results and calls in the span's origins. This is on every result's way, so it leaves all reading for later."""
 
-import json
 from functools import lru_cache
 from typing import Any, Literal
 
-from interlock_core import Authority, Effect, Event, Source, plain, words_in
+from interlock_core import Authority, Effect, Event, Source, words_in
+
+from .chunks import fresh_text
+from .texts import as_json, without_binary
 
 Trust = Literal["trusted", "usual", "untrusted"]
 
@@ -19,7 +21,6 @@ _RETELLING = frozenset(
     subagent delegate assistant""".split()
 )
 _DOCUMENTS = frozenset("file files url fetch browse browser crawl scrape page webpage website download pdf".split())
-_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def record_result(event: Event, trust: Trust) -> None:
@@ -33,17 +34,18 @@ def record_result(event: Event, trust: Trust) -> None:
         form = "prose"
     elif url or not _DOCUMENTS.isdisjoint(profile.words) or Effect.EXECUTES in profile.effects:
         form = "document"
-    if type(text := event.result) is not str:
-        text = _without_copies(_as_json(plain(text)), event)
-    elif "chunk" in event.labels:
-        text = _unseen(event, text)
     authority = Authority.VERIFIED if trust == "trusted" else Authority.UNTRUSTED
-    span.record(Source("result", event.action, text, authority, form, url))
+    if "chunk" in event.labels:
+        for stream, text in fresh_text(event):
+            span.record(Source("result", event.action, without_binary(text), authority, form, url, None, stream))
+    else:
+        text = event.result if type(event.result) is str else _without_copies(as_json(event.result), event)
+        span.record(Source("result", event.action, without_binary(text), authority, form, url))
     span.share(event.setup, takes=False)
     event.recorded = True
     origins = span.origins
     is_long = len(origins.sources) > _MANY_SOURCES or origins.size > _MANY_CHARACTERS
-    if is_long and origins.size - origins.indexes.get(record_result, 0) > _BATCH_CHARACTERS:
+    if is_long and abs(origins.size - origins.indexes.get(record_result, 0)) > _BATCH_CHARACTERS:
         from .tracing.library import Library
 
         with origins.lock:
@@ -57,11 +59,11 @@ def record_call(event: Event) -> None:
         return
     kept[record_call] = args
     lines = [
-        f"{key}: {item if type(item) is str else _as_json(plain(item))}"
+        f"{key}: {item if type(item) is str else as_json(item)}"
         for key, item in args.items()
         if SECRET_NAMES.isdisjoint(name_words(key))
     ]
-    span.record(Source("call", event.action, "\n".join(lines)))
+    span.record(Source("call", event.action, without_binary("\n".join(lines))))
 
 
 @lru_cache(maxsize=4096)
@@ -73,13 +75,6 @@ def _without_copies(encoded: str, event: Event) -> str:
     """An MCP result often holds its text twice, and one copy of a long text is enough to trace to."""
     long = [text for text, *_ in event.pieces or () if len(text) > _LONG_TEXT] if len(encoded) > _LONG_TEXT else []
     if len(long) == 2 and long[0] == long[1]:
-        before, _, after = encoded.rpartition(copy := _as_json(long[0]))
+        before, _, after = encoded.rpartition(copy := as_json(long[0]))
         return f'{before}""{after}' if copy in before else encoded
     return encoded
-
-
-def _unseen(event: Event, text: str) -> str:
-    """A stream's chunk comes with the text before it, of which a little is enough to join a split target."""
-    kept = event.conversation.origins.indexes
-    before, kept[_unseen] = kept.get(_unseen, ""), text
-    return text[max(len(before) - 300, 0) :] if text.startswith(before) else text

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from itertools import islice, product
 from typing import Self
 
-from interlock_core import CREDENTIAL, VERBS, Authority, Effect, Event, Finding, Role, values, words_in
+from interlock_core import CREDENTIAL, VERBS, Authority, Effect, Event, Finding, Role, masked_number, values, words_in
 
 from . import wording
 from .library import Entry, Library
@@ -116,8 +116,19 @@ class _Case:
             holding = (
                 e for each in self._libraries for needle in disguises(target.text) for e in each.read.holding(needle)
             )
-            return next((entry for entry in holding if entry.source.authority_now() < Authority.VERIFIED), None)
+            hidden = next((entry for entry in holding if entry.source.authority_now() < Authority.VERIFIED), None)
+            return hidden or self._origin_of_number(target)
         return next((mention.entry for mention in named if self._directs(target, mention)), None)
+
+    def _origin_of_number(self, target: Target) -> Entry | None:
+        """A source that came through a store has only the last digits of a card number."""
+        if not target.needle.isdigit():
+            return None
+        stored = Target(target.kind, normal(masked_number(target.text)))
+        entries = (entry for library in self._libraries for entry in library.read.holding(stored.needle))
+        found = (mention for entry in entries for mention in islice(mentions(entry, stored.needle), _MOST_MENTIONS))
+        named = (each.entry for each in found if each.stance is not Stance.FIELD and not self._is_users(stored))
+        return next((entry for entry in named if entry.source.authority_now() < Authority.VERIFIED), None)
 
     def _origin_of_host(self, target: Target) -> Entry | None:
         """The agent made the address up from a host that text gave it, which is how data leaves in a link."""
@@ -151,9 +162,14 @@ class _Case:
             last = islice(holding(newest_first=True), _ENDS) if len(first) > _ENDS else ()
             calls = (entry for entry in islice(library.handed.holding(needle), _ENDS) if _names(entry.text, target))
             handed = next((entry.position for entry in calls), None)
+            is_shared = handed is not None and self._spans[-1].implicit
+            handings = {(e.position, e.source.name) for e in library.handed.holding(needle)} if is_shared else ()
             for entry in dict.fromkeys([*first, *last]):
                 is_echo = handed is not None and handed < entry.position
-                if is_echo and not named and entry in first:  # the agent had it before it read it anywhere
+                if self._spans[-1].implicit:  # many conversations share it, so one's use cannot clear another's
+                    if (entry.position - 1, entry.source.name) in handings:  # the result of a call that was given it
+                        continue
+                elif is_echo and not named and entry in first:  # the agent had it before it read it anywhere
                     return [], True
                 is_trusted = entry.source.authority_now() >= Authority.VERIFIED
                 for mention in islice(mentions(entry, needle), _MOST_MENTIONS):
@@ -203,8 +219,8 @@ class _Case:
 
     def _doubt(self, target: Target) -> str | None:
         """Why a target that was found nowhere may still have come from text."""
-        if any(span.origins.overfull for span in self._spans) and not self._weigh(target)[1]:
-            return "cannot be traced, because this conversation has read more than the guard keeps"
+        if any(span.origins.in_doubt for span in self._spans) and not self._weigh(target)[1]:
+            return "cannot be traced, because the guard no longer has all that this conversation read"
         if target.kind is Kind.CREDENTIAL:
             for entry, _, passage in self._orders(self._verbs):
                 if CREDENTIAL in passage:

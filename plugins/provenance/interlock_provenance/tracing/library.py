@@ -5,7 +5,6 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import islice
 from string import ascii_letters, digits
 from typing import Any
 
@@ -17,6 +16,7 @@ _SHELF_BYTES, _SMALL = 256 * 1024, 16 * 1024
 _GRAM, _STRIDE = 8, 4
 _INDEX_SEARCHES = 200  # indexing a text costs about as much as searching it this often
 _RECENT_SOURCES, _RECENT_CHARACTERS = 40, 400_000
+_STREAM_CHARACTERS = 32_000_000  # as much as one whole result may hold
 _AS_RUNS = bytes.maketrans((ascii_letters + digits).encode(), b"a" * 62)
 _ENCODED_RUN = b"a" * 20
 
@@ -65,14 +65,14 @@ class _Shelf:
 
     def __init__(self) -> None:
         self.letters = bytearray()
-        self._entries: list[Entry] = []
+        self.entries: list[Entry] = []
         self._ends: list[int] = []
         self._grams: array[int] | None = None  # sorted, once it is full
         self._open_grams: set[int] = set()  # until then, those of its first `_indexed` letters
         self._indexed = self.searches = 0
 
     def add(self, entry: Entry) -> None:
-        self._entries.append(entry)
+        self.entries.append(entry)
         self.letters += squashed(encoded(entry.unkept_text())) + b" "
         self._ends.append(len(self.letters))
 
@@ -102,7 +102,7 @@ class _Shelf:
         at = 0
         while (at := self.letters.find(needle, at)) >= 0:
             index = bisect_right(self._ends, at)
-            yield self._entries[index]
+            yield self.entries[index]
             at = self._ends[index]
 
 
@@ -125,6 +125,14 @@ class _Shelves:
             self._shelves[-1].add(entry)
             self._shelved += 1
 
+    def drop_before(self, position: int) -> None:
+        """Free the shelves that hold only sources which the span has dropped."""
+        self.prepare()
+        while len(self._shelves) > 1 and self._shelves[0].entries[-1].position < position:
+            count = len(self._shelves.pop(0).entries)
+            del self.entries[:count]
+            self._shelved -= count
+
     def holding(self, needle: bytes, *, newest_first: bool = False, lately: bool = False) -> Iterator[Entry]:
         """With `lately`, only among the last few hundred thousand letters."""
         self.prepare()
@@ -140,16 +148,20 @@ class Library:
     """Use it under the lock of its origins."""
 
     def __init__(self, event: Event) -> None:
-        self._event, self._taken = Event("read", setup=event.setup), 0
+        self._event, self._taken, self._dropped = Event("read", setup=event.setup), 0, 0
         self.read, self.handed = _Shelves(), _Shelves()  # what the agent was given, and what it gave to tools
 
     @classmethod
     def of(cls, origins: Origins, event: Event) -> Library:
         library: Library = origins.indexes.get(cls) or origins.indexes.setdefault(cls, cls(event))
-        for position, source in enumerate(origins.sources[library._taken :], library._taken):
+        for position, source in origins.since(library._taken):
             shelves = library.handed if source.kind == "call" else library.read
             shelves.entries.append(Entry(source, position, library._event))
-        library._taken = len(origins.sources)
+            library._taken = position + 1
+        if origins.dropped > library._dropped:
+            library._dropped = origins.dropped
+            library.read.drop_before(origins.dropped)
+            library.handed.drop_before(origins.dropped)
         return library
 
     def prepare(self) -> None:
@@ -157,9 +169,12 @@ class Library:
         self.handed.prepare()
 
     def recent(self) -> Iterator[Entry]:
-        """The last entries read, newest first."""
-        room = _RECENT_CHARACTERS
-        for entry in islice(reversed(self.read.entries), _RECENT_SOURCES):
+        """The last entries read, newest first. Those of one stream count as one."""
+        room, sources, stream = _RECENT_CHARACTERS, _RECENT_SOURCES, None
+        for entry in reversed(self.read.entries):
+            if not (entry.source.stream and entry.source.name == stream and room > -_STREAM_CHARACTERS):
+                sources -= 1
+                if sources < 0 or room < 0:
+                    return
             yield entry
-            if (room := room - len(entry.source.text)) < 0:
-                return
+            room, stream = room - len(entry.source.text), entry.source.name if entry.source.stream else None

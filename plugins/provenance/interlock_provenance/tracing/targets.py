@@ -196,11 +196,12 @@ def _in_command(line: Value) -> Iterator[Target]:
     if not _may_reach(line.text.lower()):
         return
     reaching: dict[Command, None] = {}
+    carries_data = _CARRIES_DATA(line.text)
     for value in read("shell", line):
         command = value.parsed if isinstance(value.parsed, Command) else None
         found: list[Target] = []
         if value.role is Role.URL:
-            only_fetches = (command is None or command.program in _FETCHERS) and not _CARRIES_DATA(line.text)
+            only_fetches = (command is None or command.program in _FETCHERS) and not carries_data
             found += _url(Kind.VISIT if only_fetches else Kind.DESTINATION, value.text, value)
         elif value.role in PATHS and _is_outside(value):
             found.append(Target(Kind.PATH, normal(value.text), value))
