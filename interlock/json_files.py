@@ -102,12 +102,15 @@ class _Reader:
         self._failure: Exception | None = None
 
     def records(self, stream: io.BufferedIOBase) -> Iterator[Record | BadLine]:
-        self._stream, arrays = stream, 0
+        self._stream, arrays, is_empty = stream, 0, True
         while True:
             first = ""
             try:
                 if not (first := self._peek()):
+                    if is_empty:  # as a failed export leaves it, which must not pass for a clean result
+                        yield BadLine(None, "it is empty, with no event or run in it")
                     return
+                is_empty = False
                 if first == "{":
                     yield self._value(0)
                 elif first == "[":
@@ -115,7 +118,7 @@ class _Reader:
                 else:
                     raise self._syntax("Expecting { or [", self._at)
             except _BadJsonError as error:
-                line = self.line
+                line, is_empty = self.line, False
                 # The inside of a broken document must not pass for records of its own.
                 self._skip(_NEXT_LINE if error.within_line and first != "[" else _NEXT_DOCUMENT)
                 passed = f"; nothing is read up to line {self.line - 1}" if self.line > line + 1 else ""

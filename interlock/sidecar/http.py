@@ -1,6 +1,7 @@
 """The HTTP API: the same checks, and the operator's controls, each under a key."""
 
-from collections.abc import Awaitable, Callable, Iterator
+import json
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import islice
@@ -10,6 +11,7 @@ import anyio
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -23,6 +25,7 @@ from ..audit import AuditLog
 from ..control.access import Caller, Keys, NotPermitted, UnknownKeyError
 from ..control.anchors import Tampered
 from ..control.modes import Mode
+from ..json_files import RepeatedKeyError, unambiguous
 from ..memory import Memory
 from . import service
 from .metrics import Metrics
@@ -77,12 +80,32 @@ class SetMode(_Body):
     reason: str = ""
 
 
+class _UnambiguousRequest(Request):
+    async def json(self) -> Any:
+        try:
+            return json.loads(await self.body(), object_pairs_hook=unambiguous)
+        except RepeatedKeyError as error:
+            raise HTTPException(400, str(error)) from None
+
+
+class _Route(APIRoute):
+    """Refuses a body that gives one key two values."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handler(request: Request) -> Response:
+            return await handle(_UnambiguousRequest(request.scope, request.receive))
+
+        return handler
+
+
 async def _caller(request: Request) -> Caller:
     return request.state.caller  # type: ignore[no-any-return]
 
 
 Who = Annotated[Caller, Depends(_caller)]
-routes = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer())])
+routes = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer())], route_class=_Route)
 
 
 @routes.post("/check")

@@ -18,6 +18,7 @@ from pydantic import ValidationError
 from interlock_core import Decision
 from interlock_core.store import StoreError
 
+from ..json_files import RepeatedKeyError, unambiguous
 from . import service
 from .requests import BadRequestError, explain, validate
 from .socket_file import is_own_user
@@ -30,7 +31,7 @@ _SLOW_SECONDS = 0.02
 _DRAIN_SECONDS = 3
 _MOST_UNREAD = 4 * 1024 * 1024
 _log = logging.getLogger("interlock")
-_decode = json.JSONDecoder().decode
+_decode = json.JSONDecoder(object_pairs_hook=unambiguous).decode
 
 
 class Server:
@@ -166,6 +167,8 @@ class _Connection:
 def respond(line: bytes) -> bytes:
     try:
         message = _decode(line.decode())
+    except RepeatedKeyError as error:
+        return _error(_id_in(line), "bad_request", f"the request cannot be read: {error}")
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else "it is not JSON in UTF-8"
         return b"" if line.isspace() else _error(None, "bad_request", f"the request cannot be read: {cause}")
@@ -189,6 +192,13 @@ def respond(line: bytes) -> bytes:
         _log.exception("a request failed")
         return _error(id, "internal", f"the sidecar raised {type(error).__name__}")
     return line_of({"v": VERSION, "id": id, **reply})
+
+
+def _id_in(line: bytes) -> Any:
+    """The id of a request that was refused while being read, since its client waits for a reply to that id."""
+    with suppress(ValueError, RecursionError, AttributeError):
+        return json.loads(line).get("id")
+    return None
 
 
 def _error(id: Any, code: str, message: str) -> bytes:

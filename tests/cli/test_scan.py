@@ -311,3 +311,11 @@ def test_an_output_replaces_only_an_earlier_one(interlock, tmp_path, option):
 def test_no_part_of_an_event_is_passed_over_in_silence(interlock, row, cause):
     done = interlock("scan", stdin=row)
     assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["scan", "eval"])
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf \r\n", gzip.compress(b"", mtime=0)])
+def test_an_empty_file_is_not_a_clean_one(interlock, tmp_path, command, content):
+    (tmp_path / "week.jsonl").write_bytes(content)
+    done = interlock(command, tmp_path / "week.jsonl")
+    assert (done.returncode, "it is empty" in " ".join(done.stderr.split())) == (2, True)

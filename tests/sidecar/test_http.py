@@ -109,6 +109,12 @@ def test_bad_input_names_its_cause_and_is_not_repeated(clients):
         answer = agent.post(path, json=body)
         assert (answer.status_code, cause in answer.text, "secret" in answer.text) == (422, True, False), answer.text
     headers = {"content-type": "application/json"}
+    for path, body in [
+        ("/v1/check", '{"event": {"action": "a", "args": {"q": "a", "q": "b"}}}'),
+        ("/v1/memories", '{"text": "a", "text": "b"}'),
+    ]:
+        answer = agent.post(path, content=body, headers=headers)
+        assert (answer.status_code, "is given twice" in answer.text) == (400, True), answer.text
     assert agent.post("/v1/check", content=b" " * (MAX_BYTES + 1), headers=headers).status_code == 413
 
 

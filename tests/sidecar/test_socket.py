@@ -159,6 +159,8 @@ def test_malformed_requests_are_answered_and_the_connection_lives(sidecar, conne
     ]:
         error = client.send(message).receive()["error"]
         assert (error["code"], cause in error["message"], "secret" in error["message"]) == (code, True, False), error
+    reply = client.send(b'{"v":1,"id":7,"event":{"action":"a","args":{"q":"a secret","q":"b"}}}\n').receive()
+    assert (reply["id"], "'q' is given twice" in reply["error"]["message"], "secret" in str(reply)) == (7, True, False)
     crashed = client.send(b"\r\n").ask("crash")
     assert (crashed["verdict"], crashed["failed"], "secret" in crashed["reason"]) == (1, True, False)
 
