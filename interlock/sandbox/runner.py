@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -29,6 +30,11 @@ _PROTECTIONS = ("env", "fs-ro", "fs-rw", "net", "pid", "rlimit")
 _MOST_WORDS, _LONGEST_WORD = 8000, 128 * 1024  # bubblewrap takes 9000 with its own; the other is the kernel's
 _INSTALL = (
     "Install bubblewrap 0.7 or later (apt install bubblewrap, dnf install bubblewrap) and allow it user namespaces"
+)
+_APPARMOR_SETTING = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
+_APPARMOR = (
+    "AppArmor restricts them here, as on Ubuntu 24.04: install apparmor-profiles, copy bwrap-userns-restrict from "
+    "/usr/share/apparmor/extra-profiles to /etc/apparmor.d, and load it with apparmor_parser -r"
 )
 # The grants are the host's own words. Rules may read them, but detectors judge only the command.
 _CONTEXT = ("path", "allowed_hosts", "read_paths", "write_paths")
@@ -73,7 +79,7 @@ class Sandbox:
         waived = {"net": self.profile.open_network, "rlimit": unlimited}
         self.enforced = frozenset(name for name in self._backend.protections if not waived.get(name))
         if missing := sorted(required - self.enforced):
-            remedy = "The profile waives it" if waived.get(missing[0]) else "Use bubblewrap" if backend else _INSTALL
+            remedy = "The profile waives it" if waived.get(missing[0]) else "Use bubblewrap" if backend else _advice()
             raise IsolationUnavailable(
                 f"{missing[0]} is required, and not enforced. {remedy}", self.backend_name, missing
             )
@@ -152,7 +158,15 @@ def _select(wanted: str | None) -> str:
         if not (obstacle := _obstacle(name)):
             return name
         obstacles.append(obstacle)
-    raise IsolationUnavailable(f"{'; '.join(dict.fromkeys(obstacles))}. {_INSTALL}", wanted)
+    raise IsolationUnavailable(f"{'; '.join(dict.fromkeys(obstacles))}. {_advice()}", wanted)
+
+
+def _advice() -> str:
+    """How to get bubblewrap working. Under AppArmor's restriction, installing it is not enough."""
+    with suppress(OSError), open(_APPARMOR_SETTING) as setting:
+        if setting.read().strip() == "1":
+            return f"{_INSTALL}. {_APPARMOR}"
+    return _INSTALL
 
 
 def _obstacle(name: str) -> str | None:

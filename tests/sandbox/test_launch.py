@@ -166,3 +166,13 @@ def test_no_setting_is_dropped_in_silence(settings):
 def test_too_long_a_command_is_refused(backend, words):
     with pytest.raises(ValueError, match="argv may have"):
         Sandbox(backend=backend).run(["echo", *words])
+
+
+@pytest.mark.parametrize("setting", ["0", "1"])
+def test_apparmor_is_named_where_it_restricts_namespaces(monkeypatch, tmp_path, setting):
+    (tmp_path / "setting").write_text(f"{setting}\n")
+    monkeypatch.setattr("interlock.sandbox.runner._APPARMOR_SETTING", tmp_path / "setting")
+    monkeypatch.setattr("interlock.sandbox.runner._obstacle", lambda _: "setting up uid map: Permission denied")
+    with pytest.raises(IsolationUnavailable, match="Permission denied") as refused:
+        Sandbox()
+    assert ("bwrap-userns-restrict" in str(refused.value)) == (setting == "1")
