@@ -7,6 +7,8 @@ import re
 from interlock_core import ACTS, CHANGES, VERBS, Effect, Event, Role, UncheckableError, Value, find, values
 from interlock_core.vocabulary import OPERATION_KEYS
 
+from .reading_names import names_a_read
+
 _SAFE_METHODS = ("get", "head", "options")
 
 
@@ -16,12 +18,17 @@ def only_reads(event: Event) -> bool:
     operations = [str(event.args[key]).lower() for key in OPERATION_KEYS if key in event.args]
     effects = {VERBS.get(operation) for operation in operations}
     views = profile.has_operations and profile.edits_files and effects == {Effect.READS}  # an editor's "view"
-    if (event.effects & CHANGES and not (views or profile.replies)) or effects & CHANGES:
+    if effects & CHANGES or not (views or profile.replies or _is_reader(event)):
         return False
     try:
         return not any(_changes(value) for value in values(event) if not (views and value.key in OPERATION_KEYS))
     except UncheckableError:
         return False
+
+
+def _is_reader(event: Event) -> bool:
+    is_declared = any(tool and tool.effects for tool in (event.tool, event.setup._declaration(event.action)))
+    return not event.effects & CHANGES and (is_declared or names_a_read(event.action))
 
 
 def _changes(value: Value) -> bool:

@@ -2,7 +2,7 @@ import json
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import platformdirs
@@ -77,6 +77,31 @@ def test_read_only_lets_only_reads_through(modes, tool, arguments, reads):
     else:
         with pytest.raises(Blocked, match="read_only"):
             enforce_tool_call(tool, arguments)
+
+
+READERS = """get_refund getUserById list_issues list_directory list_commits_for_user search web_search git_diff get_post
+    mcp__github__list_pull_requests slack_list_channels jira_get_issue users.list drive_read_file postgres_query
+    search_and_read get_users_and_groups check_availability open_file convert_currency run_report browser_navigate
+    calculate WebFetch Grep TaskList pull_request_read pods_list"""
+CHANGERS = """get_or_create_user findOneAndDelete mark_as_read check_out check_guest_in list_item_for_sale scan_and_fix
+    check_and_repair get_user_and_ban reset_search_index flush_query_cache pin_query unstar_list frobnicate_view
+    subscribe_to_list open_account open_pull_request convert_lead load_data verify_email search.reset archive_search"""
+
+
+def test_read_only_goes_by_the_shape_of_a_name(modes):
+    def runs(tool):
+        with suppress(Blocked):
+            return enforce_tool_call(tool, {"id": "7"})
+
+    interlock.install([])
+    modes.set(Mode.READ_ONLY)
+    assert [tool for tool in (READERS + " " + CHANGERS).split() if runs(tool)] == READERS.split()
+
+
+def test_read_only_takes_a_declaration_over_a_name(modes, policy_file):
+    interlock.install(policy=policy_file('extends = ["default"]\n[tools."pin_*"]\neffects = ["reads"]'))
+    modes.set(Mode.READ_ONLY)
+    assert enforce_tool_call("pin_query", {"id": "7"})
 
 
 def test_read_only_stops_even_the_operators_memory_writes(modes, tmp_path, operator_key):
