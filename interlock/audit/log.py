@@ -10,15 +10,17 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext, suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
 from interlock_core import Decision, Event
+from interlock_core.locks import cached_property
 
 from ..control.access import Caller
 from ..control.anchors import Anchor, Head, Tampered, is_anchored
 from ..control.keyring import Folder, Keyring, sync_folder
+from ..control.modes import depend_on
 from ..folders import stamp
 from .entries import describer
 
@@ -42,12 +44,22 @@ class AuditLog:
     """Any number of threads and processes may share one. Call it with an event and its decision to record them.
 
     When the file has grown past `rotate_bytes` it is renamed with the number of its last entry, and a new one begun.
+    With `halts_process`, tampering with the log locks down all of this process.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, keys: Folder = None, rotate_bytes: int = ROTATE_BYTES) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        keys: Folder = None,
+        rotate_bytes: int = ROTATE_BYTES,
+        halts_process: bool = True,
+    ) -> None:
         self._keyring, self._rotate_bytes = Keyring(keys), rotate_bytes
         self._anchor = Anchor(self._keyring, path, "interlock audit repair")
         self.path = self._anchor.path
+        if halts_process:
+            depend_on(self.path)
         self._archives_checked = False
         self._timer: tuple[int, threading.Timer] | None = None
 
@@ -119,7 +131,7 @@ class AuditLog:
 
     def sync(self) -> None:
         """Make what has been written outlast a power cut. This happens by itself within a second, and at exit."""
-        if timer := self._timer:
+        if (timer := self._timer) and timer[0] == os.getpid():  # a parent's timer does not run here
             timer[1].cancel()
         self._timer = None
         atexit.unregister(self.sync)

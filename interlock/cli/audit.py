@@ -43,7 +43,7 @@ def _open(path: Path | None, oversight: Oversight) -> AuditLog:
 
 @audit.command()
 def verify(log: Log = None, policy: Under = None, keys: KeyFolder = None) -> None:
-    """Check every entry against the anchor. Exits 1, and latches lockdown, if the log has been tampered with."""
+    """Check every entry against the anchor. Exits 1, and halts the log's users, if it has been tampered with."""
     with reporting():
         say(f"The log is intact: {_open(log, oversight_of(policy, keys)).verify()} entries.")
 

@@ -115,7 +115,7 @@ def forget(file: File, id: Id, keys: KeyFolder = None) -> None:
 
 @memory.command()
 def verify(file: File, keys: KeyFolder = None) -> None:
-    """Check a memory against its anchor. Exits 1, and latches lockdown, if it has been tampered with."""
+    """Check a memory against its anchor. Exits 1, and halts its users, if it has been tampered with."""
     with _opened(file, keys, as_caller=False) as opened:
         say(f"The memory is intact: {opened.verify()} records.")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import secrets
 import time
 from collections.abc import Sequence
@@ -57,7 +56,7 @@ class Keys:
         raise UnknownKeyError(f"this key is not known in {self._keyring.folder}; it may have been revoked or rotated")
 
     def holders(self) -> dict[str, dict[str, Any]]:
-        if not os.path.exists(self._keyring.folder):
+        if not self._keyring.has_store:
             return {}
         return dict((self._keyring.store.get(_KEY) or {}).get("holders", {}))
 

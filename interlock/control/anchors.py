@@ -9,10 +9,13 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from threading import RLock
 from typing import Any, BinaryIO
 
+from interlock_core.locks import fork_safe
+
 from ..folders import stamp
-from .keyring import Keyring, sync_folder
+from .keyring import Keyring, sealed_path, sync_folder
 from .modes import Modes
 
 _FOLDER = "anchors"
@@ -34,11 +37,12 @@ class Anchor:
             raise ValueError(f"{path} is not a regular file")
         self._keyring, self._remedy, self._file = keyring, remedy, keyring.prepare(_FOLDER, name)
         self._held: BinaryIO
+        self._in_use = fork_safe(RLock())  # a child must not inherit a change that is half made
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        descriptor = os.open(self._file, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
-        with open(descriptor, "r+b", 0) as file, _exclusive(file):
+        flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        with self._in_use, open(os.open(self._file, flags, 0o600), "r+b", 0) as file, _exclusive(file):
             self._held = file
             yield
 
@@ -69,16 +73,18 @@ class Anchor:
             raise Tampered(f"{self.path} has no anchor in {self._keyring.folder}; name the key folder that sealed it")
         if os.path.exists(origin):
             raise Tampered(f"{self.path} is a copy of {origin}, and only one of the two can be in use")
+        for reason in (modes := Modes(self._keyring)).latches(origin):  # moving a file does not lift its latch
+            modes.latch(self.path, reason)
         self.write(head, first=True)
         os.unlink(other)
         return dict(head)
 
     def tampered(self, what: str) -> Tampered:
-        """Latch lockdown, and return the error to raise."""
-        Modes(self._keyring).latch(f"tampering: {self.path} {what}")
+        """Lock down what uses this file, and return the error to raise."""
+        Modes(self._keyring).latch(self.path, f"tampering: {self.path} {what}")
         remedy, keys = f"{self._remedy} {shlex.quote(self.path)}", self._keyring.selector
         return Tampered(
-            f"{self.path} {what}. Interlock is now in lockdown; "
+            f"{self.path} {what}. Whatever uses it is now in lockdown; "
             f"an operator can run `{remedy}{keys}` and then `interlock mode normal{keys}`."
         )
 
@@ -88,9 +94,8 @@ def is_anchored(keyring: Keyring, path: str | os.PathLike[str]) -> bool:
 
 
 def _place(path: str | os.PathLike[str]) -> tuple[str, str]:
-    """The file's path, and its anchor's name. A link in the file's own place could be swapped, so is not followed."""
-    folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
-    path = os.path.join(os.path.realpath(folder), name)
+    """The file's path, and its anchor's name."""
+    path = sealed_path(path)
     return path, hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
 
 

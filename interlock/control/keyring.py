@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..folders import config_folder
+from interlock_core.locks import cached_property
+
+from ..folders import config_folder, stamp
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 Folder = str | os.PathLike[str] | None
 
 _SECRET_BYTES = 32
+_STORE = "control.db"
 
 
 class Keyring:
@@ -54,7 +56,12 @@ class Keyring:
     def store(self) -> SqliteStore:
         from ..sqlite_store import SqliteStore
 
-        return SqliteStore(self.prepare("control.db"))
+        return SqliteStore(self.prepare(_STORE))
+
+    @property
+    def has_store(self) -> bool:
+        """Looking creates nothing, so it works on a full disk."""
+        return bool((found := stamp(os.path.join(self.folder, _STORE))) and found[1])
 
     def prepare(self, *names: str) -> str:
         """The path of a file in the folder, whose own folders now exist and are private."""
@@ -90,6 +97,12 @@ class Keyring:
         if len(secret) != _SECRET_BYTES:
             raise OSError(f"{path} is damaged; restore the key folder from a backup")
         return secret
+
+
+def sealed_path(path: str | os.PathLike[str]) -> str:
+    """The one path by which a sealed file is known. A link in its own place could be swapped, so is not followed."""
+    folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
+    return os.path.join(os.path.realpath(folder), name)
 
 
 def sync_folder(folder: str) -> None:

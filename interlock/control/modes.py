@@ -2,64 +2,51 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from enum import StrEnum
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
-from interlock_core import Decision
 from interlock_core.store import StoreError, UnreachableError
 
-from .keyring import Keyring
+from .keyring import Keyring, sealed_path
+from .mode_files import NORMAL, Mode, ModeFiles, Standing
 
 if TYPE_CHECKING:
     from interlock_core.store import Store
 
-FORMAT = 1
+__all__ = ["FRESH_SECONDS", "NORMAL", "Mode", "Modes", "Standing", "depend_on", "strictest"]
+
 FRESH_SECONDS = 0.05  # how long a process goes by what it last read
 
-_FOLDER, _EVERYTHING, _TAMPERED, _KEY = "modes", "all", "tampered", "mode"
-_NOTHING = object()
+_EVERYTHING, _KEY = "all", "mode"
+# A latch's name is this and its file's. Version 0.2 wrote the word alone, and such a latch holds for everything.
+_TAMPERED = "tampered"
 
-
-class Mode(StrEnum):
-    NORMAL = "normal"
-    READ_ONLY = "read_only"
-    LOCKDOWN = "lockdown"
-
-
-class Standing(NamedTuple):
-    mode: Mode
-    reason: str = ""
-
-    def refusal(self) -> Decision:
-        rest = "so nothing may run" if self.mode is Mode.LOCKDOWN else "so only tools that read may run"
-        why = f" ({self.reason})" if self.reason else ""
-        return Decision.block(f"mode: Interlock is in {self.mode}{why}, {rest}. Tell the user.", "mode")
-
-
-NORMAL = Standing(Mode.NORMAL)
 _live: WeakSet[Modes] = WeakSet()
-_unwritten: dict[str, Standing] = {}  # by key folder: latches that a full disk would not take
+_depended_on: set[str] = set()  # the latches of the sealed files that this process has opened
+_unwritten: dict[tuple[str, str], Standing] = {}  # by key folder and name: latches that the disk would not take
 
 
 class Modes:
-    """The strictest mode holds, of those set for the user, for this key folder and for this store."""
+    """The strictest mode holds, of those set for the user, this key folder, this store and the sealed files in use."""
 
-    def __init__(self, keyring: Keyring, store: Store | None = None) -> None:
-        self._keyring, self._store = keyring, store
-        self._folders = {keyring.folder, Keyring().folder}
+    def __init__(self, keyring: Keyring, store: Store | None = None, log: str | None = None) -> None:
+        self._folder, self._store = keyring.folder, store
+        self._files = {each.folder: ModeFiles(each) for each in (keyring, Keyring())}
+        self._own_files = self._files[keyring.folder]
         self._standing, self._fresh_until = NORMAL, 0.0
         self.normal_until = 0.0  # by time.monotonic, for callers that cannot afford a call
         self._own = _EVERYTHING
         if path := getattr(store, "path", None):
             self._own = _name_for(os.path.realpath(path))
-        self._noted: object = _NOTHING  # what this host's note of a fleet's mode is known to say
+        self._noted: Standing | None = None  # what this host's note of a fleet's mode is known to say
+        self._log_latch = log and _latch_of(log)
+        if path:
+            list(self._standings())  # so that there is a last known mode, should another program lock the file
         _live.add(self)
 
     def current(self) -> Standing:
@@ -70,60 +57,85 @@ class Modes:
         return self._standing
 
     def set(self, mode: Mode, reason: str = "") -> None:
-        """Set it for the store if there is one, else for the key folder. This also clears a latch."""
-        entry = None if mode is Mode.NORMAL else _entry(mode, reason)
-        if self._store is not None:
-            self._store.update(_KEY, lambda _: entry)
-        if self._store is None or self._own != _EVERYTHING:  # a state file can be rolled back, and this copy cannot
-            self._write(self._own, entry)
-        self._write(_TAMPERED, None)
-        _unwritten.pop(self._keyring.folder, None)
-        _forget_standings()
-
-    def latch(self, reason: str) -> None:
-        """Lock down everything that uses the key folder, until an operator sets a mode."""
+        """Set it for the store if there is one, else for the key folder. This also clears the folder's latches."""
+        standing, store = Standing(mode, reason), self._store
+        # A state file can be rolled back, locked or full, so the key folder's copy comes first.
+        if is_copied := store is None or self._own != _EVERYTHING:
+            if mode is Mode.NORMAL:
+                self._own_files.remove(self._own.__eq__)
+            else:
+                self._own_files.write(self._own, standing)
         try:
-            self._write(_TAMPERED, _entry(Mode.LOCKDOWN, reason))
+            if store is not None:
+                store.update(_KEY, lambda _: None if mode is Mode.NORMAL else standing.entry())
+            self._own_files.remove(_is_latch)
+            for place in [place for place in list(_unwritten) if place[0] == self._folder]:
+                _unwritten.pop(place, None)
+        except StoreError as error:
+            if is_copied and mode is not Mode.NORMAL:
+                raise StoreError(f"{mode} is set only for those who use {self._folder}, since {error}") from None
+            raise
+        finally:
+            _forget_standings()
+
+    def latch(self, path: str, reason: str) -> None:
+        """Lock down whatever uses this sealed file, until an operator sets a mode."""
+        name, standing = _latch_of(path), Standing(Mode.LOCKDOWN, reason)
+        try:
+            self._own_files.write(name, standing)
         except OSError:
-            _unwritten[self._keyring.folder] = Standing(Mode.LOCKDOWN, reason)
+            _unwritten[self._folder, name] = standing
         _forget_standings()
 
-    def _write(self, name: str, entry: dict[str, Any] | None) -> None:
-        if entry is None:
-            with suppress(FileNotFoundError):
-                os.unlink(os.path.join(self._keyring.folder, _FOLDER, name))
-        else:
-            self._keyring.publish(json.dumps(entry).encode(), _FOLDER, name)
+    def latches(self, path: str | None = None) -> list[str]:
+        """The reasons of all the latches in the key folder, or of this file's."""
+        return sorted(each.reason for each in self._own_files.read(_latch_of(path).__eq__ if path else _is_latch))
+
+    def _applies(self, name: str) -> bool:
+        return name in (_EVERYTHING, _TAMPERED, self._own, self._log_latch) or name in _depended_on
 
     def _standings(self) -> Iterator[Standing]:
         try:
-            for folder in self._folders:
-                yield _unwritten.get(folder, NORMAL)
-                if os.access(modes := f"{folder}/{_FOLDER}", os.F_OK):
-                    for name in {_EVERYTHING, _TAMPERED, self._own}.intersection(os.listdir(modes)):
-                        with suppress(FileNotFoundError), open(f"{modes}/{name}", "rb") as file:
-                            yield _standing(json.load(file))
-            if self._store is not None:
-                entry = self._of_fleet(self._store) if self._store.reach == "hosts" else self._store.get(_KEY)
-                yield _standing(entry) if entry else NORMAL
+            for files in self._files.values():
+                yield from files.read(self._applies)
+            for (folder, name), standing in list(_unwritten.items()):
+                if folder in self._files and self._applies(name):
+                    yield standing
+            if (store := self._store) is not None:
+                # The stores that can be down or locked have `watched`, which does not wait for them.
+                read = getattr(store, "watched", store.get)
+                yield self._of_fleet(store) if store.reach == "hosts" else Standing.of(read(_KEY))
         except Exception as error:
             cause = str(error) if isinstance(error, StoreError) else type(error).__name__
             yield Standing(Mode.LOCKDOWN, f"the guard failed: its mode cannot be read: {cause}")
 
-    def _of_fleet(self, store: Any) -> Any:
+    def _of_fleet(self, store: Any) -> Standing:
         """Each host notes what it last read, so that an outage and a new process together lift nothing."""
         name = _name_for(store.address)
         try:
-            entry = store.watched(_KEY)
-        except UnreachableError:
-            with suppress(FileNotFoundError), open(f"{self._keyring.folder}/{_FOLDER}/{name}", "rb") as file:
-                return json.load(file)
-            return None
-        if entry != self._noted:
+            standing = Standing.of(store.watched(_KEY))
+        except UnreachableError as error:
+            if notes := list(self._own_files.read(name.__eq__)):
+                return strictest(*notes)
+            raise UnreachableError(f"{error}, and this host has never read the fleet's mode") from None
+        if standing != self._noted:
             with suppress(OSError):  # the mode that was just read holds in any case
-                self._write(name, entry)
-                self._noted = entry
-        return entry
+                self._note(name, standing)
+        return standing
+
+    def _note(self, name: str, standing: Standing) -> None:
+        noted = []
+        with suppress(ValueError, LookupError, TypeError):  # a damaged note is replaced
+            noted = list(self._own_files.read(name.__eq__))
+        if noted != [standing]:
+            self._own_files.write(name, standing)
+        self._noted = standing
+
+
+def depend_on(path: str) -> None:
+    """From now on, tampering with this sealed file halts this whole process."""
+    _depended_on.add(_latch_of(path))
+    _forget_standings()
 
 
 def strictest(*standings: Standing) -> Standing:
@@ -137,12 +149,12 @@ def _name_for(store: str) -> str:
     return fingerprint(store)[:32]
 
 
-def _entry(mode: Mode, reason: str) -> dict[str, Any]:
-    return {"format": FORMAT, "mode": mode.value, "reason": reason}
+def _latch_of(path: str) -> str:
+    return f"{_TAMPERED}-{_name_for(sealed_path(path))}"
 
 
-def _standing(entry: dict[str, Any]) -> Standing:
-    return Standing(Mode(entry["mode"]), entry["reason"])
+def _is_latch(name: str) -> bool:
+    return name.startswith(_TAMPERED)
 
 
 def _forget_standings() -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal
+
+from interlock_core.locks import cached_property
 
 from .keyring import Folder, Keyring
 from .modes import NORMAL, Modes
@@ -34,8 +35,8 @@ class Oversight:
         store = None if store is None or store.reach == "threads" else store
         self._policy = policy
         self.store, self.keyring = store, Keyring(keys)
-        self.modes = Modes(self.keyring, store)
         self.audit_path = None if audit is None else os.path.abspath(audit)
+        self.modes = Modes(self.keyring, store, self.audit_path)
         self.approver, self.approval_timeout = approver, approval_timeout
         self.may_wait = store is not None or audit is not None  # on a disk or a lock
 
@@ -51,7 +52,10 @@ class Oversight:
     def audit(self) -> AuditLog | None:
         from ..audit import AuditLog
 
-        return None if self.audit_path is None else AuditLog(self.audit_path, keys=self.keyring.folder)
+        if self.audit_path is None:
+            return None
+        # One process may serve many policies, and `modes` halts this one alone.
+        return AuditLog(self.audit_path, keys=self.keyring.folder, halts_process=False)
 
     @cached_property
     def queue(self) -> Queue:

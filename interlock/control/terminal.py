@@ -15,6 +15,16 @@ from .queue import shown_for_approval
 _one_at_a_time = threading.Lock()
 
 
+def _forget_question() -> None:
+    """A fork cannot wait for a person's answer, so the child gets a new lock instead."""
+    global _one_at_a_time
+    _one_at_a_time = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_question)
+
+
 def ask_at_terminal(timeout: float, event: Event, decision: Decision) -> Answer:
     deadline = time.monotonic() + timeout
     can_trust = any(finding.target for finding in decision.findings)

@@ -21,6 +21,7 @@ from interlock_core import Blocked, Decision
 
 from ..control.anchors import Anchor, Head
 from ..control.keyring import Keyring
+from ..control.modes import depend_on
 from ..folders import stamp
 from .records import RUNTIME_LIMIT, Record, Status
 from .search import spaced, token_of
@@ -56,6 +57,7 @@ class Vault:
         self._keyring = keyring
         self._anchor = Anchor(keyring, path, "interlock memory repair")
         self.path = self._anchor.path
+        depend_on(self.path)
         self._db: sqlite3.Connection | None = None
         self._checked: tuple[int, int] | None = None  # the process and SQLite's count of foreign writes, when last sure
         self._start_over("")

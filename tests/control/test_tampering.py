@@ -14,6 +14,7 @@ import pytest
 import interlock
 from interlock import Blocked, enforce_tool_call
 from interlock.audit import AuditLog, log
+from interlock.control.keyring import Keyring
 from interlock.memory import Memory, Tampered
 
 
@@ -133,6 +134,34 @@ def test_undoing_the_damage_does_not_lift_the_latch(memory, tmp_path, command):
         memory.remember("more")
     assert command("mode", "normal").returncode == 0
     assert memory.remember("more").id == 6
+
+
+def test_tampering_halts_only_what_uses_the_file_and_the_operator_sees_it(policy_file, tmp_path, command):
+    one, two = (policy_file(f'extends = ["default"]\naudit = "{name}.jsonl"', f"{name}.toml") for name in "ab")
+    enforce_tool_call("tool", {}, engine=interlock.load_policy(one))
+    (log := tmp_path / "a.jsonl").unlink()
+    for _ in range(2):
+        with pytest.raises(Blocked, match="audit repair"):
+            enforce_tool_call("tool", {}, engine=interlock.load_policy(one))
+    enforce_tool_call("tool", {}, engine=interlock.load_policy(two))
+    shown = command("mode").stdout
+    assert (shown.split()[0], "lockdown" in shown, "a.jsonl" in shown.replace("\n", "")) == ("normal", True, True)
+    assert command("mode", "--policy", one).stdout.startswith("lockdown")
+    assert command("audit", "repair", log).returncode == command("mode", "normal").returncode == 0
+    enforce_tool_call("tool", {}, engine=interlock.load_policy(one))
+    assert command("mode").stdout == "normal\n"
+
+
+def test_moving_a_file_does_not_lift_its_latch(memory, tmp_path, modes):
+    modes.latch(str(path := tmp_path / "memory.db"), "tampering: seen earlier")
+    with Memory(path.rename(tmp_path / "moved.db")):
+        assert modes.latches(str(tmp_path / "moved.db")) == ["tampering: seen earlier"]
+
+
+def test_a_latch_of_version_0_2_holds_for_everything_until_it_is_cleared(command):
+    Keyring().publish(b'{"format": 1, "mode": "lockdown", "reason": "tampering: old"}', "modes", "tampered")
+    assert_locked_down()
+    assert command("mode", "normal").stdout == "normal\n"
 
 
 def test_an_operator_repairs_a_memory(memory, tmp_path, command, operator_key):

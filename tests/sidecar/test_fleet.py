@@ -153,6 +153,21 @@ def test_an_outage_lifts_no_lockdown_for_a_new_process_and_no_mode_is_guessed(ho
     assert "unreachable" in shown.stderr
 
 
+def test_in_an_outage_only_a_host_that_has_read_the_mode_goes_on(host, redis_server, caplog):
+    host("old")
+    enforce_tool_call(*READ)
+    redis_server.process.kill()
+    redis_server.process.wait()
+    host("old")
+    enforce_tool_call(*READ)
+    assert "mode cannot reach this process" in caplog.text
+    host("new")
+    with pytest.raises(Blocked, match=r"the guard failed.*unreachable, and this host has never read"):
+        enforce_tool_call(*READ)
+    redis_server.start()
+    assert eventually(False, READ)
+
+
 def test_a_process_that_redis_refuses_runs_nothing(host, redis_server):
     with redis.Redis.from_url(redis_server.url) as client:
         client.config_set("requirepass", "another")
