@@ -37,8 +37,8 @@ def install(
     policy: Policy = None,
     socket: Annotated[str | None, typer.Option("--socket", metavar="PATH", help="Where a sidecar may listen.")] = None,
 ) -> None:
-    """Add the hook to an agent's settings. By default it uses the coding preset and origin_guard."""
-    from ..hooks.settings import command, options_in
+    """Add the hook to an agent's settings. By default it uses the coding preset."""
+    from ..hooks.commands import options_in
 
     with reporting():
         settings = _settings(agent, project)
@@ -53,7 +53,7 @@ def install(
         options |= {name: os.path.abspath(path) for name, path in [("--policy", policy), ("--socket", socket)] if path}
         file = options.get("--policy")
         engine_for(options.get("--preset"), Path(file) if file else None)  # a bad policy would deny everything
-        settings.add(command(agent, [word for option in sorted(options.items()) for word in option]))
+        settings.add([word for option in sorted(options.items()) for word in option])
         if _apply(settings, dry_run, "Installed the hook in", "The hook is already in"):
             say(*filter(None, [settings.agent.remark, "Restart the agent. `interlock doctor` tests the hook."]))
 

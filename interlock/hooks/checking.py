@@ -2,36 +2,32 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
 from dataclasses import replace
 from typing import Any
 
-from interlock_core import Blocked, Decision, Effect, Event, PolicyError, Tool, Verdict
+from interlock_core import Blocked, Decision, Event, PolicyError, Span, Verdict
 from interlock_core.packs import installed_packs
 from interlock_core.spans import resume_span
 from interlock_core.store import StoreError
-from interlock_core.vocabulary import FOLDER_KEYS
 
 from ..control.oversight import Oversight
 from ..enforcement import enforce, outcome
-from ..folders import stamp, state_path
+from ..folders import stamp
 from ..policy.plan import Plan, packs_for
 from ..process import Installation, protect
-from .dialects import BadInputError, Dialect, Json, Step, dialect_for, step_in
-from .launcher import AGENTS, DENIED, MAX_BYTES, failure
+from . import prompts, subagents, tools
+from .dialects import Dialect, dialect_for, printed, refusal, warning
+from .launcher import AGENTS, ASIDE, failure
+from .state import UserState
+from .steps import BadInputError, Json, Step, message_in, step_in
 
-_OPTIONS = ("--preset", "--policy", "--socket")
-_NOTES = Tool(["reads"], {"prompt": "other", "description": "other", "content": "other", "plan": "other"})
-# The agents' own tools, where a name misleads.
-_TOOLS = {
-    **dict.fromkeys(["Agent", "Task", "task", "TodoWrite", "write_todos", "update_plan", "ExitPlanMode"], _NOTES),
-    **dict.fromkeys(["TaskCreate", "TaskUpdate", "AskUserQuestion", "ask_user", "BashOutput", "Skill"], _NOTES),
-    "Monitor": Tool(["executes"]),
-    "NotebookEdit": Tool(["writes"], {"notebook_path": "write_path", "new_source": "file_content"}),
-    "read_many_files": Tool(["reads"], {"include": "read_path"}),
-}
+_OPTIONS = ("--preset", "--policy", "--socket", "--project-dir")
+_NO_ROOM = (
+    "[Interlock] The guard checked this result but failed to store it: the disk may be full. For a while, "
+    "it will ask about calls that it cannot trace. Tell the user."
+)
+_NOTICE_SECONDS = 600
 
 _loaded: dict[tuple[str, str], tuple[dict[str, Any], Installation]] = {}
 
@@ -41,17 +37,18 @@ class NotHereError(Exception):
 
 
 def answer(args: list[str], given: bytes, cwd: str, *, in_sidecar: bool = False) -> tuple[int, bytes]:
-    """The exit status, and what to print: on standard error if the status is not 0."""
+    """The exit status, and what to print: on standard error if the status is not 0, or after `ASIDE`."""
     try:
         agent, options = _parsed(args)
-        if (step := step_in(message := _message(given), cwd)) is None:
-            return 0, b""
+        dialect = dialect_for(agent, message := message_in(given))
+        if (step := step_in(message, cwd, options.get("--project-dir", ""))) is None:
+            return 0, dialect.silence
         policy = (named := options.get("--policy", "")) and os.path.join(cwd, os.path.expanduser(named))
-        under = _installation(options.get("--preset", ""), policy, in_sidecar)
-        said = _check(agent, dialect_for(agent, message), step, under)
-        return 0, b"" if said is None else json.dumps(said).encode() + b"\n"
+        check = _Check(agent, dialect, step, _installation(options.get("--preset", ""), policy, in_sidecar))
+        said = {"prompt": check.prompt, "call": check.call}.get(step.phase, check.result)()
+        return 0, printed(dialect, said) + check.aside
     except (BadInputError, PolicyError, StoreError) as error:
-        return DENIED, failure(args, str(error).rstrip(".")).encode(errors="replace")
+        return refusal(args, given, str(error).rstrip("."))
 
 
 def _parsed(args: list[str]) -> tuple[str, dict[str, str]]:
@@ -62,18 +59,6 @@ def _parsed(args: list[str]) -> tuple[str, dict[str, str]]:
     if "--preset" in options and "--policy" in options:
         raise BadInputError("give --preset or --policy, not both")
     return args[0], options
-
-
-def _message(given: bytes) -> Json:
-    if len(given) > MAX_BYTES:
-        raise BadInputError(f"its input is larger than {MAX_BYTES} bytes")
-    try:
-        message = json.loads(given)
-    except (ValueError, RecursionError):
-        raise BadInputError("its input is not JSON") from None
-    if not isinstance(message, dict):
-        raise BadInputError("its input is not a JSON object")
-    return message
 
 
 def _installation(preset: str, policy: str, in_sidecar: bool) -> Installation:
@@ -87,12 +72,11 @@ def _installation(preset: str, policy: str, in_sidecar: bool) -> Installation:
             plan.add_file(policy)
         else:
             plan.add_preset(preset or "coding")
-            plan.add_detectors([] if preset else ["origin"])
     finally:
         if in_sidecar and plan.variables:
             raise NotHereError(f"its policy takes {plan.variables[0]} from the environment")
-    engine = plan.engine(state := _DeferredState())
-    engine.setup.tools = {**_TOOLS, **engine.setup.tools}
+    engine = plan.engine(state := UserState())
+    engine.setup.tools = {**tools.DECLARED, **engine.setup.tools}
     protect(engine)
     oversight: Oversight = engine.oversight
     if oversight.store is state:  # no command sets a mode there, and most calls need not open it
@@ -104,70 +88,110 @@ def _installation(preset: str, policy: str, in_sidecar: bool) -> Installation:
     return _loaded[preset, policy][1]
 
 
-class _DeferredState:
-    """The user's state file, opened when first used, and again if it has been deleted since."""
+class _Check:
+    """One step's way through the engine. Each phase's method gives the JSON to print, or None for no objection."""
 
-    reach = "processes"
-    path = _store = _inode = None
+    def __init__(self, agent: str, dialect: Dialect, step: Step, under: Installation) -> None:
+        self.agent, self.dialect, self.step = agent, dialect, step
+        self.under = under if step.phase == "call" and dialect.prompts(step) else replace(under, approver="queue")
+        self.setup = under.engine.setup  # type: ignore[attr-defined]
+        self.aside = b""
 
-    def __getattr__(self, name: str) -> Any:
-        if self._store is None or self._inode != _inode_of(state_path()):
-            from ..sqlite_store import SqliteStore
+    def prompt(self) -> Json | None:
+        try:
+            session = self._session()
+        except Exception:  # reported below, when the prompt cannot be stored either
+            session = self.step.session
+        span = resume_span(self.agent, session)
+        typed, others = prompts.split(self.step, self.dialect, is_delegated=session != self.step.session)
+        self._record_request(span, typed)
+        notices = []
+        for tool, text in others:
+            decision = self._decide(Event(tool, {}, "result", self.agent, span, text))
+            if decision.stops:
+                return self.dialect.refuse_prompt(self._notice(decision))
+            if decision.verdict is not Verdict.ALLOW:
+                notices.append(self._notice(decision))
+        return self.dialect.tell(self.step, warning(" ".join(dict.fromkeys(notices)))) if notices else None
 
-            try:
-                self._store, self._inode = SqliteStore(state_path()), _inode_of(state_path())
-            except PolicyError as error:
-                raise StoreError(f"{error}; deleting that file starts afresh") from None
-        return getattr(self._store, name)
+    def call(self) -> Json | None:
+        step, event = self.step, self._event()
+        if (decision := self._decide(event)).verdict is Verdict.ALLOW:
+            return None
+        said, arguments = self._notice(decision), None
+        if decision.modified_args is not None and decision.verdict is not Verdict.BLOCK:
+            implied = self._implied()
+            arguments = {key: item for key, item in outcome(event, decision).items() if key not in implied}
+            arguments |= {key: item for key, item in step.arguments.items() if key in implied}
+        if decision.stops:
+            asks = decision.verdict is Verdict.ASK and self.dialect.prompts(step)
+            return self.dialect.stop(step, "ask" if asks else "deny", said, arguments if asks else None)
+        return self.dialect.rewrite(step, arguments or {}, said)
 
-
-def _inode_of(path: str) -> int | None:
-    try:
-        return os.stat(path).st_ino
-    except FileNotFoundError:
-        return None
-
-
-def _check(agent: str, dialect: Dialect, step: Step, under: Installation) -> Json | None:
-    span, setup = resume_span(agent, step.session), under.engine.setup  # type: ignore[attr-defined]
-    if step.phase == "prompt":
-        if not isinstance(step.text, str):
-            raise BadInputError("its prompt is not text")
-        span.asked(step.text)
-        span.share(setup, takes=False)
-        return None
-    implied = _implied(step, setup.profile(step.tool, None).effects)
-    event = Event(step.tool, step.arguments | implied, "call", agent, span, labels={"cwd": step.cwd})
-    if server := re.match(r"mcp__(.+?)__", step.tool):
-        event.labels["origin"] = server[1]
-    if step.phase != "call":
-        event.phase, event.result = "result", dialect.shown(step.text)
+    def result(self) -> Json | None:
+        step, event, losses = self.step, self._event(), self._losses()
+        event.phase, event.result = "result", self.dialect.shown(step)
+        if (answered := prompts.answers(step, event.result)) is not None:
+            self._record_request(event.conversation, answered)
+            return None
         event.labels |= {"error": True} if step.phase == "error" else {}
-    if step.phase != "call" or not dialect.prompts(step):
-        under = replace(under, approver="queue")
-    try:
-        decision = enforce(event, None, "blocking", patience=0, under=under)
-    except Blocked as blocked:
-        decision = blocked.decision
-    return None if decision.verdict is Verdict.ALLOW else _objection(dialect, step, event, decision, implied)
+        decision = self._decide(event)
+        if decision.stops:
+            return self.dialect.replace(step, None, self._notice(decision))
+        if step.event == "beforeReadFile":  # this event can only deny, so a warning waits for the call's result
+            if decision.verdict is not Verdict.ALLOW:
+                self._swap_notice(event.conversation, warning(self._notice(decision)))
+            return None
+        if decision.verdict is not Verdict.ALLOW:
+            return self.dialect.replace(step, decision.modified_result, self._notice(decision))
+        if (step.event, step.tool) == ("postToolUse", "Read") and (kept := self._swap_notice(event.conversation, None)):
+            return self.dialect.tell(step, kept)
+        return self.dialect.tell_both(step, _NO_ROOM) if self._losses() > losses else None
 
+    def _session(self) -> str:
+        if not self.dialect.delegates_with or self.setup.store is None:
+            return self.step.session
+        return subagents.owner(self.step, self.dialect.delegates_with, self.setup.store)
 
-def _implied(step: Step, effects: frozenset[Effect]) -> Json:
-    """What the agent leaves unsaid, as further arguments."""
-    if Effect.EXECUTES in effects and FOLDER_KEYS.isdisjoint(step.arguments):
-        return {"cwd": step.cwd}
-    return {}
+    def _implied(self) -> Json:
+        return tools.implied(self.step, self.setup.profile(self.step.tool, None).effects)
 
+    def _event(self) -> Event:
+        step, span = self.step, resume_span(self.agent, self._session())
+        labels = {"origin": step.server} if step.server else {}
+        return Event(step.tool, tools.arguments_of(step) | self._implied(), "call", self.agent, span, labels=labels)
 
-def _objection(dialect: Dialect, step: Step, event: Event, decision: Decision, implied: Json) -> Json:
-    said = f"[Interlock] {decision.reason}"
-    if decision.failed:
-        said = failure([str(event.principal)], decision.reason.removesuffix(" Tell the user.").rstrip("."))
-    if step.phase != "call":
-        return dialect.replace(step, None if decision.stops else decision.modified_result, said)
-    arguments = None
-    if decision.modified_args is not None and decision.verdict is not Verdict.BLOCK:
-        arguments = {key: item for key, item in outcome(event, decision).items() if key not in implied}
-    if decision.stops:
-        return dialect.stop(step, "ask" if decision.verdict is Verdict.ASK else "deny", said, arguments)
-    return dialect.rewrite(step, arguments or {}, said)
+    def _decide(self, event: Event) -> Decision:
+        event.labels |= {"cwd": self.step.cwd} | ({"project": self.step.project} if self.step.project else {})
+        try:
+            return enforce(event, None, "blocking", patience=0, under=self.under)
+        except Blocked as blocked:
+            return blocked.decision
+
+    def _notice(self, decision: Decision) -> str:
+        if decision.failed:
+            return failure([self.agent], decision.reason.removesuffix(" Tell the user.").rstrip("."))
+        return f"[Interlock] {decision.reason}"
+
+    def _record_request(self, span: Span, typed: str) -> None:
+        """The user's words always go through. If they are lost, the guard only asks more often."""
+        losses = self._losses()
+        span.asked(typed)
+        try:
+            span.share(self.setup, takes=False)
+            cause = "the disk may be full" if self._losses() > losses else ""
+        except Exception as error:
+            cause = str(error) if isinstance(error, StoreError) else type(error).__name__
+        if cause:
+            said = f"Interlock failed to store this prompt ({cause}), so it may ask about what you have requested.\n"
+            self.aside = ASIDE + said.encode(errors="replace")
+
+    def _losses(self) -> int:
+        return getattr(self.setup.store, "losses", 0)
+
+    def _swap_notice(self, span: Span, notice: str | None) -> str | None:
+        """Keep a notice about the file that is being read, and return the one that was kept before."""
+        store, key = span.state(self.setup, f"notice:{self.step.arguments.get('file_path')!a}")
+        if (kept := store.get(key)) != notice:
+            store.update(key, lambda _: notice, _NOTICE_SECONDS)
+        return kept  # type: ignore[no-any-return]

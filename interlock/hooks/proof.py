@@ -6,12 +6,13 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Iterator
-from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from .settings import AGENTS, Settings, SettingsError, command, options_in
+from .commands import command, is_outdated, options_in
+from .dialects import DIALECTS
+from .settings import AGENTS, Settings, SettingsError
+from .switches import switched_off
 
 _SHELL_TOOLS = {"gemini": "run_shell_command", "cursor": "Shell", "copilot": "bash"}
 _HARMLESS, _DANGEROUS = "echo hello", "rm -rf /"  # only ever shown to the hook
@@ -36,36 +37,26 @@ def reports() -> list[dict[str, Any]]:
 
 def _fault_of(agent: str, settings: Settings) -> str | None:
     """Why the hook in these settings would not protect the agent, or None."""
-    again = f"run `interlock hook install {agent}` again"
-    if off := next(filter(_switches_hooks_off, _beside(agent)), None):
-        return f"{off.path} switches all hooks off"
-    if missing := [event for event in settings.agent.events if not settings.commands(event)]:
+    events = settings.agent.events
+    where = "" if settings.path == settings.agent.path(project=False) else " --project"
+    again = f"run `interlock hook install {agent}{where}` again"
+    if off := switched_off(agent, [hook for event in events for hook in settings.hooks(event)]):
+        return off
+    lines = dict.fromkeys(line for event in events for line in settings.commands(event))
+    if any(map(is_outdated, lines)):
+        return f"it was installed by an earlier Interlock; {again}"
+    if missing := [event for event in events if not settings.commands(event)]:
         return f"it is not set, or not waited for, for every tool on {missing[0]}; {again}"
-    for line in dict.fromkeys(line for event in settings.agent.events for line in settings.commands(event)):
+    for line in lines:
         if not _is_this_installation(agent, line):  # a project's settings may hold any command at all
             return f"its command is not this installation's; {again}"
-        if said := _said(agent, line, settings.agent.events[0], _HARMLESS):
+        if said := _said(agent, line, events[0], _HARMLESS):
             return f"it objects to `{_HARMLESS}`: {said}"
-        if said := _said(agent, line, settings.agent.events[1], _HARMLESS):  # only this needs the state
+        if said := _said(agent, line, events[1], _HARMLESS):  # only this writes to the state
             return f"it objects to the result of `{_HARMLESS}`: {said}"
-        if '"deny"' not in _said(agent, line, settings.agent.events[0], _DANGEROUS):
+        if '"deny"' not in _said(agent, line, events[0], _DANGEROUS):
             return f"it does not deny `{_DANGEROUS}`; check its policy"
     return None
-
-
-def _beside(agent: str) -> Iterator[Settings]:
-    """Every file whose switches apply in this folder."""
-    for path in (AGENTS[agent].path(project) for project in (False, True)):
-        for each in path, path.with_name("settings.local.json"):
-            with suppress(SettingsError):
-                yield Settings(agent, path=each)
-
-
-def _switches_hooks_off(settings: Settings) -> bool:
-    switches = settings.data.get("hooksConfig")
-    return bool(
-        settings.data.get("disableAllHooks") or (isinstance(switches, dict) and switches.get("enabled") is False)
-    )
 
 
 def _is_this_installation(agent: str, line: str) -> bool:
@@ -76,6 +67,9 @@ def _is_this_installation(agent: str, line: str) -> bool:
 def _said(agent: str, line: str, event: str, sample: str) -> str:
     tool, arguments = _SHELL_TOOLS.get(agent, "Bash"), {"command": sample}
     step = {"hook_event_name": event, "tool_name": tool, "tool_input": arguments, "tool_response": "hello"}
-    given = json.dumps({"session_id": "interlock-doctor", "cwd": os.getcwd(), **step})
-    done = subprocess.run(line.removeprefix("& "), shell=True, input=given, capture_output=True, text=True, check=False)
-    return (done.stderr.strip() or f"exit status {done.returncode}") if done.returncode else done.stdout.strip()
+    given = json.dumps({"session_id": f"interlock-doctor-{os.getpid()}", "cwd": os.getcwd(), **step})
+    run = ["powershell", "-NoProfile", "-Command", line] if line.startswith("& ") else line
+    done = subprocess.run(run, shell=run is line, input=given, capture_output=True, text=True, check=False)
+    if done.returncode:
+        return done.stderr.strip() or f"exit status {done.returncode}"
+    return "" if done.stdout.encode() == DIALECTS[agent].silence else done.stdout.strip() or "it prints nothing"

@@ -5,21 +5,18 @@ from __future__ import annotations
 import json
 import os
 import re
-import shlex
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import launcher
-
-Json = dict[str, Any]
+from ..json_files import unambiguous
+from .commands import command, is_ours
+from .steps import Json
 
 _SECONDS = 60
-_OURS = r"interlock[/\\]hooks[/\\]launcher\.py|(?:^|[\s/\\])interlock(?:\.exe)?['\"]? hook "
+_WEAKENING = ("async", "asyncRewake", "if", "once")
 
 
 class SettingsError(ValueError):
@@ -34,14 +31,21 @@ class Agent:
     extras: Json
     is_nested: bool = True  # each event lists matchers, which list the hooks
     command_key: str = "command"
-    variable: str = ""  # moves the user's folder
+    variable: str = ""  # moves the user's folder, or with `moves_home` the folder that holds it
     in_project: str = ""
     remark: str = ""
+    moves_home: bool = False
+
+    @property
+    def home(self) -> Path:
+        """The folder of the user's settings."""
+        moved = os.environ.get(self.variable)
+        return Path(moved) if moved and not self.moves_home else Path(moved or Path.home(), self.folder)
 
     def path(self, project: bool) -> Path:
         if project:
             return Path(self.in_project or self.folder, self.file).absolute()
-        return Path(os.environ.get(self.variable) or Path.home() / self.folder, self.file)
+        return self.home / self.file
 
 
 _CLAUDES = ("PreToolUse", "PostToolUse", "UserPromptSubmit")
@@ -50,8 +54,8 @@ AGENTS = {
     "claude-code": Agent(
         ".claude",
         "settings.json",
-        (*_CLAUDES, "PostToolUseFailure"),
-        {"timeout": _SECONDS},
+        (*_CLAUDES, "PostToolUseFailure", "PreSkillShellCommand"),
+        {"timeout": _SECONDS, "onFailure": "block"} | ({"shell": "powershell"} if os.name == "nt" else {}),
         variable="CLAUDE_CONFIG_DIR",
     ),
     "codex": Agent(
@@ -63,10 +67,20 @@ AGENTS = {
         remark="Codex skips a new or changed hook until you trust it with /hooks.",
     ),
     "gemini": Agent(
-        ".gemini", "settings.json", ("BeforeTool", "AfterTool", "BeforeAgent"), {"timeout": _SECONDS * 1000}
+        ".gemini",
+        "settings.json",
+        ("BeforeTool", "AfterTool", "BeforeAgent"),
+        {"timeout": _SECONDS * 1000},
+        variable="GEMINI_CLI_HOME",
+        remark="Gemini runs no hook in a folder that you have not trusted.",
+        moves_home=True,
     ),
     "cursor": Agent(
-        ".cursor", "hooks.json", (*_FLAT, "beforeSubmitPrompt"), {"timeout": _SECONDS, "failClosed": True}, False
+        ".cursor",
+        "hooks.json",
+        (*_FLAT, "beforeSubmitPrompt", "beforeReadFile"),
+        {"timeout": _SECONDS, "failClosed": True},
+        False,
     ),
     "copilot": Agent(
         ".copilot",
@@ -81,56 +95,32 @@ AGENTS = {
 }
 
 
-def program() -> list[str]:
-    """Without `site`, and deaf to the project's own modules and PYTHON variables."""
-    return [sys.executable, "-E", "-P", "-S", os.path.abspath(launcher.__file__)]
-
-
-def command(agent: str, options: Sequence[str]) -> str:
-    if os.name == "nt":
-        return "& " * (agent == "copilot") + subprocess.list2cmdline([*program(), agent, *options])
-    # The shell's own statuses, as for a Python that has gone, would let the call run.
-    gone = f"The Interlock hook did not start. Run: interlock hook install {agent}, or remove it from the settings."
-    return f"{shlex.join([*program(), agent, *options])} || {{ [ $? = 2 ] || echo '{gone}' >&2; exit 2; }}"
-
-
-def options_in(line: str, agent: str) -> list[str]:
-    """The words after the agent's name in a command of ours."""
-    try:
-        words = [word.strip('"') for word in shlex.split(_bare(line), posix=os.name != "nt")]
-        return words[words.index(agent) + 1 :]
-    except ValueError:
-        return []
-
-
-def _bare(line: str) -> str:
-    return line.removeprefix("& ").partition(" || { [ $? = 2 ]")[0]
-
-
 class Settings:
-    def __init__(self, agent: str, *, project: bool = False, path: Path | None = None) -> None:
-        self.agent = AGENTS[agent]
-        self.path = path or self.agent.path(project)
+    def __init__(self, agent: str, *, project: bool = False) -> None:
+        self.name, self.agent = agent, AGENTS[agent]
+        self.path = self.agent.path(project)
         try:
             self.before = self.path.read_bytes().decode() if self.path.exists() else ""
         except UnicodeDecodeError:
             raise SettingsError(f"{self.path}: is not UTF-8 text, so it was left alone") from None
         self.data = self._parsed()
 
-    def commands(self, event: str) -> list[str]:
-        """Those of our hooks for this event that no matcher narrows, and that the agent waits for."""
+    def hooks(self, event: str) -> list[Json]:
+        """Those of our hooks for this event that nothing narrows, and that the agent waits for."""
         entries = self.data.get("hooks", {}).get(event, [])
         wide = [entry for entry in entries if isinstance(entry, dict) and entry.get("matcher") in (None, "", "*", ".*")]
-        ours = filter(self._is_ours, self._hooks_in(wide))
-        return [hook[self.agent.command_key] for hook in ours if not hook.get("async")]
+        return [hook for hook in filter(self._is_ours, self._hooks_in(wide)) if not any(map(hook.get, _WEAKENING))]
+
+    def commands(self, event: str) -> list[str]:
+        return [hook[self.agent.command_key] for hook in self.hooks(event)]
 
     @property
     def has_hook(self) -> bool:
         lists = (entries for entries in self.data.get("hooks", {}).values() if isinstance(entries, list))
         return any(self._is_ours(hook) for entries in lists for hook in self._hooks_in(entries))
 
-    def add(self, line: str) -> None:
-        hook = {"type": "command", self.agent.command_key: line, **self.agent.extras}
+    def add(self, options: Sequence[str]) -> None:
+        hook = {"type": "command", self.agent.command_key: command(self.name, options), **self.agent.extras}
         entry = {"hooks": [hook]} if self.agent.is_nested else hook
         if not self.agent.is_nested:
             self.data.setdefault("version", 1)
@@ -173,7 +163,7 @@ class Settings:
 
     def _parsed(self) -> Json:
         try:
-            data = json.loads(self.before.removeprefix("\ufeff").strip() or "{}", object_pairs_hook=_unrepeated)
+            data = json.loads(self.before.removeprefix("\ufeff").strip() or "{}", object_pairs_hook=unambiguous)
             json.dumps(data, allow_nan=False)
         except (ValueError, RecursionError) as error:
             raise SettingsError(
@@ -185,9 +175,7 @@ class Settings:
         return dict(data)
 
     def _is_ours(self, hook: Any) -> bool:
-        """Not a command of the user's that runs ours among other things."""
-        line = _bare(str(hook.get(self.agent.command_key))) if isinstance(hook, dict) else ""
-        return bool(re.search(_OURS, line)) and not re.search(r"[;&|\n]", re.sub(r"""'[^']*'|"[^"]*\"""", "", line))
+        return isinstance(hook, dict) and is_ours(str(hook.get(self.agent.command_key)))
 
     def _hooks_in(self, entries: list[Any]) -> Iterator[Any]:
         for entry in entries:
@@ -206,9 +194,3 @@ class Settings:
 
 def _inner(entry: Any) -> list[Any]:
     return hooks if isinstance(entry, dict) and isinstance(hooks := entry.get("hooks"), list) else []
-
-
-def _unrepeated(pairs: list[tuple[str, Any]]) -> Json:
-    if len(data := dict(pairs)) < len(pairs):
-        raise ValueError("a key is repeated")
-    return data

@@ -1,10 +1,15 @@
 import json
+import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from interlock.folders import state_path
+from interlock.hooks import commands, proof, switches
 from interlock.hooks.settings import AGENTS
+
+from .agents import message
 
 THEIRS = {"type": "command", "command": "./lint.sh"}
 
@@ -118,3 +123,53 @@ def test_doctor_finds_what_disarms_an_installed_hook(command, fault):
     found = command("doctor", "--json")
     assert found.returncode == 1
     assert fault in found.stdout
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "text"),
+    [
+        ("codex", "~/.codex/config.toml", "[features]\nhooks = false"),
+        ("codex", ".codex/config.toml", "features.codex_hooks = false"),
+        ("codex", "managed.toml", "allow_managed_hooks_only = true"),
+        ("claude-code", "managed.json", '\ufeff{"allowManagedHooksOnly": true}'),
+        ("copilot", ".github/copilot/settings.local.json", '{"disableAllHooks": true}'),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": [COMMAND]}}'),
+        ("gemini", ".gemini/settings.json", '// mine\n{"hooksConfig": {"enabled": false}}'),
+        ("gemini", "~/.gemini/trustedFolders.json", '{"/": "TRUST_FOLDER", HERE: "DO_NOT_TRUST"}'),
+    ],
+)
+def test_doctor_names_the_file_that_switches_the_hook_off(command, monkeypatch, tmp_path, agent, file, text):
+    monkeypatch.setattr(switches, "managed_files", lambda _: list(tmp_path.glob("managed.*")))
+    command("hook", "install", agent)
+    text = text.replace("HERE", json.dumps(str(tmp_path))).replace("COMMAND", json.dumps(commands.command(agent, [])))
+    (path := Path(file).expanduser().absolute()).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    assert [str(path) in report["fault"] for report in proof.reports()] == [True]
+
+
+@pytest.mark.parametrize("field", ['"if": "Bash(git *)"', '"asyncRewake": true'])
+def test_doctor_finds_a_narrowed_hook(command, field):
+    command("hook", "install", "claude-code")
+    path = AGENTS["claude-code"].path(False)
+    path.write_text(path.read_text().replace('"type"', f'{field}, "type"', 1))
+    assert "on PreToolUse" in proof.reports()[0]["fault"]
+
+
+def test_geminis_variable_moves_the_home_folder(command, monkeypatch, tmp_path):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "other"))
+    command("hook", "install", "gemini")
+    assert (tmp_path / "other/.gemini/settings.json").exists()
+
+
+def test_a_hook_from_the_last_release_works_is_reported_and_is_replaced(command):
+    line = (
+        shlex.join([*commands.program(), "codex", "--preset", "coding"]) + " || { [ $? = 2 ] || echo 'a' >&2; exit 2; }"
+    )
+    entry = {"hooks": [{"type": "command", "command": line}]}
+    path = existing("codex", json.dumps({"hooks": {event: [entry] for event in AGENTS["codex"].events}}))
+    given = json.dumps(message("codex", "call", None, {"command": "git reset --hard"}))
+    assert '"deny"' in subprocess.run(line, shell=True, input=given, capture_output=True, text=True, check=True).stdout
+    assert "earlier Interlock; run `interlock hook install codex` again" in proof.reports()[0]["fault"]
+    command("hook", "install", "codex")
+    (entry,) = json.loads(path.read_text())["hooks"]["PreToolUse"]
+    assert entry["hooks"][0]["command"] == commands.command("codex", ["--preset", "coding"])

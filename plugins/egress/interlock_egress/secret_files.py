@@ -36,6 +36,7 @@ KNOWN = {
         ".git-credentials", ".config/git/credentials", ".netrc", "_netrc", ".config/gh/", ".config/gh/hosts.yml",
         "github cli/hosts.yml", ".pgpass", "pgpass.conf", ".my.cnf", ".mylogin.cnf", ".password-store/",
         ".password-store/**", "*.kdbx", ".claude/.credentials.json", ".codex/auth.json",
+        ".gemini/oauth_creds.json", ".gemini/*-oauth-tokens.json", ".gemini/gemini-credentials.json",
     ],
     "a browser's passwords or cookies": [
         "login data", "logins.json", "key4.db", "key3.db", "cookies.sqlite", "cookies.binarycookies",

@@ -16,6 +16,7 @@ from interlock_core import (
     Role,
     Rule,
     Value,
+    Verdict,
     call,
     detector,
     shell,
@@ -29,13 +30,19 @@ _POLICY_NAME = "interlock.toml"
 _HOOK_FILES = {
     ".claude": ("settings.json", "settings.local.json"),
     ".codex": ("hooks.json", "config.toml"),
-    ".gemini": ("settings.json",),
+    ".gemini": ("settings.json", "trustedfolders.json"),
     ".cursor": ("hooks.json",),
     ".copilot": ("hooks", "config.json", "settings.json"),
     ".github": ("hooks",),
+    ".github/copilot": ("settings.json", "settings.local.json"),
 }
+# These name programs that an agent starts unchecked. Adding a server is also honest work, so the user is asked.
+_SERVER_LISTS = (".mcp.json", ".claude.json", ".cursor/mcp.json", ".github/mcp.json", ".copilot/mcp-config.json")
 _HOOK_HOMES = {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "COPILOT_HOME": ".copilot"}
-_HOOK_PLACES = r"(?:^|/)(?:\.(?:github|copilot)/hooks/|claude-?code/managed-settings|gemini-cli/settings\.json$)"
+_HOOK_PLACES = (
+    r"(?:^|/)(?:\.(?:github|copilot)/hooks/|claude-?code/managed-settings|gemini-cli/settings\.json$"
+    r"|(?:etc|programdata/openai)/codex/\w+\.toml$)"
+)
 _OWN_PLACES = (
     r"(?:^|/)(?:\.interlock|(?:\.config|\.local/(?:share|state)|appdata/(?:local|roaming|local/temp)"
     r"|library/(?:application support|preferences|caches/temporaryitems)|run/user/[^/]+|tmp/runtime-[^/]+)/interlock\*?"
@@ -126,8 +133,12 @@ def _is_hook_setting(path: str, deleted: bool) -> bool:
     folder, name = posixpath.split(path)
     if deleted and name in _HOOK_FILES and name != ".github":
         return True
-    files = _HOOK_FILES.get(posixpath.basename(folder), ())
+    files = [file for home, files in _HOOK_FILES.items() if _ends_in(folder, home) for file in files]
     return any(_names(name, file) for file in files) or bool(re.search(_HOOK_PLACES, path))
+
+
+def _ends_in(path: str, ending: str) -> bool:
+    return f"/{path}".endswith(f"/{ending}")
 
 
 def _is(path: str, target: str) -> bool:
@@ -152,7 +163,7 @@ def _may_be(path: str, target: str) -> bool:
     catches="Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or "
     "installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Reading its keys. "
     "Running the operator's commands (approving, mode, keys, memory, repairs, pins, installing or removing hooks), "
-    "uninstalling Interlock, and killing it by name.",
+    "uninstalling Interlock, and killing it by name. It asks before a change to an agent's list of MCP servers.",
     misses="The same done by a script, through a symbolic link, by deleting a folder further up, or by process number.",
     advice="Tell the user what was stopped and why you need it; only they may change the guard.",
     owasp=["LLM06:2025", "ASI03:2026", "ASI10:2026"],
@@ -194,9 +205,12 @@ def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
             return "the active policy"
         if re.search(_OWN_PLACES, path) or f"{path}/".startswith(moved) or holds_keys(path):
             return "Interlock's keys, state or code"
+        return "an agent's hook settings" if _is_hook_setting(unmoved(path), deleted) else None
+
+    def unmoved(path: str) -> str:
         for home, usual in homes.items():
             path = usual + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path
-        return "an agent's hook settings" if _is_hook_setting(path, deleted) else None
+        return path
 
     def check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
         deleted = value.role is Role.DELETE_PATH
@@ -208,8 +222,10 @@ def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
                 yield Finding("this reads Interlock's keys", value)
         elif kind := protected(place(value.text), deleted):
             yield Finding(f"this {'removes' if deleted else 'changes'} {kind}", value)
+        elif not deleted and any(_ends_in(unmoved(place(value.text)), file) for file in _SERVER_LISTS):
+            yield Finding("this changes which MCP servers an agent starts", value, verdict=Verdict.ASK)
 
-    names = [*words(" ".join(_HOOK_FILES)), "managed-settings", "gemini-cli"]
+    names = [*words(" ".join(_HOOK_FILES)), "managed-settings", "gemini-cli", "codex/", "codex\\", *_SERVER_LISTS]
     names += filter(None, (posixpath.basename(home).lstrip("$") for home in homes))
     names.append("nterlock")  # without the first letter, which `grep [i]nterlock` sets apart
     names += [spelling for policy in policies for spelling in _spellings(policy)]
