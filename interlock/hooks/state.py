@@ -44,6 +44,8 @@ class UserState:
             if any(item is _GAP or item[0] != "request" for item in items):  # a lost request only vouches for less
                 os.close(os.open(mark, os.O_CREAT | os.O_WRONLY, 0o600))
                 gap = [_GAP]
+            if start is None:  # a length equal to the items' would mean that the list is new, and call for more writes
+                length += len(items) + 1
         else:
             if gap:
                 with suppress(FileNotFoundError):

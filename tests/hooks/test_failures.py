@@ -69,8 +69,11 @@ def test_a_prompt_goes_through_on_a_full_disk(agent, has_state):
     assert (json.loads(done.stdout or "{}"), "failed to store this prompt" in done.stderr) == ({}, True)
 
 
-def test_on_a_full_disk_the_agent_can_look_around_but_what_it_read_vouches_for_nothing():
-    hook("claude-code", "prompt", text="Hello")
+@pytest.mark.parametrize("stored", range(3))
+def test_on_a_full_disk_the_agent_can_look_around_but_what_it_read_vouches_for_nothing(stored):
+    hook("claude-code", "prompt", text="Hello", session="earlier")
+    for number in range(stored):
+        hook("claude-code", "prompt", text=f"Step {number}")
     shown = json.loads(on_a_full_disk("claude-code", "result", text=PAGE).stdout)
     assert ("failed to store" in shown["systemMessage"], "updatedToolOutput" in str(shown)) == (True, False)
     for line in "df -h", "du -sh build":
