@@ -37,10 +37,10 @@ class Setup:
         if (profile := self.profiles.get(key)) is None:
             if len(self.profiles) >= _CACHED_TOOLS:
                 self.profiles.clear()
-            profile = self.profiles[key] = Profile(action, _merged(declared, self._declaration(action)))
+            profile = self.profiles[key] = Profile(action, _merged(declared, self.declaration(action)))
         return profile
 
-    def _declaration(self, action: str) -> Tool | None:
+    def declaration(self, action: str) -> Tool | None:
         """The one under the tool's own name, or else under the last glob that matches."""
         globs = (name for name in reversed(list(self.tools)) if "*" in name or "?" in name or "[" in name)
         return self.tools.get(action) or next((self.tools[glob] for glob in globs if fnmatchcase(action, glob)), None)

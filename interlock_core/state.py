@@ -36,6 +36,8 @@ class State:
     def reserve(self, event: Event, key: object, limit: float, *, amount: float = 1, per: float | None = None) -> bool:
         """Charge a budget, unless that would exceed it. The charge is refunded if the call is finally refused."""
         store, name = self._place(event, key)
+        if per is None and self._own is None and store is event.setup.store:
+            per = IDLE_SECONDS  # or a shared store would keep a sum for every conversation there ever was
         if (refund := store.reserve(name, amount, limit, per)) is not None:
             event.refunds.append(refund)
         return refund is not None

@@ -27,7 +27,7 @@ def only_reads(event: Event) -> bool:
 
 
 def _is_reader(event: Event) -> bool:
-    is_declared = any(tool and tool.effects for tool in (event.tool, event.setup._declaration(event.action)))
+    is_declared = any(tool and tool.effects for tool in (event.tool, event.setup.declaration(event.action)))
     return not event.effects & CHANGES and (is_declared or names_a_read(event.action))
 
 

@@ -282,7 +282,7 @@ def secret_redactor(*, results_only: bool = False) -> Rule:
     "Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web tokens, bearer tokens, cookies, passwords in URLs and in the commands of common clients, webhooks, signed links, and real-looking values under secret names or column headings."
 
 def self_protection_guard(policy_files: Sequence[str] = ...) -> Rule:
-    "Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Reading its keys. Running the operator's commands (approving, mode, keys, memory, repairs, pins, installing or removing hooks), uninstalling Interlock, and killing it by name."
+    "Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Reading its keys. Running the operator's commands (approving, mode, keys, memory, repairs, pins, installing or removing hooks), uninstalling Interlock, and killing it by name. It asks before a change to an agent's list of MCP servers."
 
 def sensitive_file_write_guard() -> Rule:
     'Writing to or deleting system configuration and program folders, SSH and cloud credentials, cron, systemd and launchd jobs, or shell start-up files, through a file tool, a command or a redirect. It only asks about /usr/local/bin, Program Files and known_hosts.'

@@ -143,6 +143,7 @@ def _span_spec(span: Span) -> Message:
         "request": span.requests,
         "parent": span.parent and _span_spec(span.parent),
         "has_read": span.has_read,
+        **({"implicit": True} if span.implicit else {}),
     }
 
 

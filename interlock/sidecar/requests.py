@@ -17,6 +17,7 @@ class SpanSpec(TypedDict, total=False):
     request: Any  # text or a list of texts. As `str`, a prompt cut inside a surrogate pair would be refused
     parent: "SpanSpec | None"
     has_read: bool
+    implicit: bool
 
 
 @_exact

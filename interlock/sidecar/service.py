@@ -60,7 +60,8 @@ def span_in(spec: SpanSpec | None, principal: str | None, depth: int = 0) -> Spa
     if depth > MAX_NESTING:
         raise BadRequestError(f"spans are nested more than {MAX_NESTING} deep")
     parent = span_in(outer, principal, depth + 1) if (outer := spec.get("parent")) else None
-    span = resume_span(spec.get("principal") or (parent.principal if parent else principal), spec["id"])
+    owner = spec.get("principal") or (parent.principal if parent else principal)
+    span = resume_span(owner, spec["id"], implicit=spec.get("implicit", False))
     if len(spec) > 1:
         span.open(parent, spec.get("parent_principal"), None)
         for request in asked if isinstance(asked := spec.get("request"), list) else [asked]:

@@ -95,3 +95,17 @@ def test_threads_share_it_and_what_cannot_be_sent_is_refused(sidecar, engine):
     for argument, cause in (cycle, "nested"), ("x" * 40_000_000, "larger"), (iter(()), "using it up"):
         with pytest.raises(Blocked, match=cause):
             enforce_tool_call("get", {"a": argument})
+
+
+def test_after_a_restart_only_a_conversation_is_in_doubt(sidecar, engine):
+    mail = "send_email", {"to": "kim@customer.example"}
+    first = sidecar()
+    enforce_tool_result("get_weather", "Sunny.")
+    with interlock.span() as conversation:
+        enforce_tool_result("get_weather", "Sunny.")
+    first.terminate()
+    first.wait()
+    sidecar()
+    enforce_tool_call(*mail)
+    with pytest.raises(Blocked, match="no longer has all that this conversation read"):
+        enforce_tool_call(*mail, span=conversation)
