@@ -17,7 +17,7 @@ from interlock.control.keyring import Keyring
 from interlock.control.modes import Modes
 from interlock_core import ARGUMENTS, Role, Rule, phrases, spans
 
-_AGENT_FOLDERS = "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME"
+_AGENT_FOLDERS = "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"
 _homes = count()
 
 

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from .tool_checks import enforce_tool_result as enforce_tool_result
     from .tool_checks import enforce_tool_result_async as enforce_tool_result_async
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _EXPORTS = {
     "interlock_core": "Blocked Decision Event PolicyEngine PolicyError Span Tool Verdict",

@@ -202,7 +202,7 @@ class Slot:
             is_sql = (runs_queries or profile.words & words.DATABASES) and "search" not in profile.words
             return slot(Role.SQL) if is_sql else slot(Role.OTHER, by_shape=True)
         if last in words.PATTERN_KEYS and not executes:
-            selects_files = (last == "glob" or name[0] in ("include", "file")) and "grep" in profile.words
+            selects_files = (last == "glob" or name[0] in ("include", "file")) and profile.words & {"grep", "rg"}
             return slot(Role.READ_PATH if selects_files else Role.OTHER)
         if profile.edits_files and last in words.SOURCE_KEYS | words.TARGET_KEYS and len(name) == 1:
             return slot(*profile.path_roles(name))

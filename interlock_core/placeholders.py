@@ -32,19 +32,20 @@ def written_back(value: Value, hits: list[Hit]) -> Iterator[Finding]:
     from urllib.parse import unquote_plus
 
     event, text = value.event, value.text
-    unescaped = unquote_plus(text).replace("\\", "")
+    unescaped = "\n" + unquote_plus(text).replace("\\", "") + "\n"
     for span in event.conversation.lineage():
         store, key = span.state(event.setup, _KEY)
         for mark in store.get(key) or ():
             if (at := text.find(mark)) >= 0 or mark in unescaped:
                 place = (at, at + len(mark)) if at >= 0 else None
-                yield Finding(f"{mark} stands for text that you were not shown, and would take its place", value, place)
+                yield Finding(f"{mark.strip()} stands for text that you were not shown", value, place)
 
 
 def _mark(finding: Finding) -> str:
-    """What to look for in later calls. A mask such as *** is ordinary text too, so what precedes it must match."""
+    """What to look for in later calls. A mask such as *** is ordinary text too, so its neighbours must match."""
     mask = finding.mask or ""
-    if not mask.strip() or any(map(str.isalpha, mask)):
+    if not mask.strip() or mask[0] in "[<{(«" or "redacted" in mask.lower():
         return mask.strip()
-    value, start, _ = finding.place
-    return value.text[max(start - _CONTEXT, 0) : start].rpartition("\n")[2] + mask
+    value, start, end = finding.place
+    before = value.text[max(start - _CONTEXT, 0) : start].rpartition("\n")[2]
+    return before + mask if before else f"\n{mask}{value.text[end : end + 1] or chr(10)}"

@@ -20,7 +20,7 @@ def _set(text: str) -> frozenset[str]:
 
 _VERBS = {
     Effect.READS: """get read list ls search find lookup look query view show describe fetch retrieve load check
-        count inspect grep glob cat head tail stat lstat readdir readlink realpath browse crawl scrape visit navigate
+        count inspect grep rg glob cat head tail stat lstat readdir readlink realpath browse crawl scrape visit navigate
         open download calculate compute think analyze analyse extract summarize summarise translate convert validate
         verify recall diff preview geocode estimate forecast predict""",
     Effect.WRITES: """write create update edit editor set add append insert put patch save store replace modify change
@@ -54,7 +54,7 @@ REPLIES = _set("respond response reply answer say finish completion output user"
 REPLY_FILLERS = _set(
     "llm model agent assistant final to send message attempt the tell ask notify print display submit give"
 )
-VIEWERS = _set("read view open cat list ls search grep glob")
+VIEWERS = _set("read view open cat list ls search grep rg glob")
 FILE_HANDLING = _set("read view open cat write append edit delete remove")
 RELOCATIONS = _set("move mv rename copy cp symlink link")
 
