@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from operator import itemgetter
 from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
@@ -15,22 +17,32 @@ from ..conversations import span
 from ..enforcement import Enforcement
 from ..passage import Checkpoint, Passage, refusal
 from ..process import Engine
-from .mcp_objects import hints_of, with_fields, without_labels
+from ..tool_checks import enforce_tool_listing_async
+from .mcp_listings import HiddenTools
+from .mcp_messages import CALL, INITIALIZE, LIST_TOOLS, PROMPT, READ, TEXTS, Screen, Tasks, log_withheld
+from .mcp_objects import hints_of, with_fields, with_notice, without_labels
+from .steps import finish
 
 try:
     from fastmcp import Context
-    from fastmcp.exceptions import FastMCPError, PromptError, ResourceError, ToolError
+    from fastmcp.exceptions import PromptError, ResourceError, ToolError
     from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
     from fastmcp.server.sessions import current_principal
-    from fastmcp.tools import ToolResult
-    from mcp.types import TextContent
+    from fastmcp.tools import InputRequiredToolResult, ToolResult
+    from fastmcp.utilities.components import FastMCPComponent
+    from mcp import MCPError
+    from mcp.types import INTERNAL_ERROR, TextContent
     from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+    from pydantic import TypeAdapter
 except ImportError as error:
     raise ImportError("this needs Interlock's extra [fastmcp]") from error
 
+# The fields of a listed tool, resource or prompt that a model may be shown.
+_SHOWN = {"name", "title", "description", "arguments", "parameters", "output_schema", "annotations", "meta"}
+
 
 class InterlockMiddleware(Middleware):
-    """Checks tool calls, resource reads and prompt requests, and what each returns or raises.
+    """Checks tool calls, resource reads and prompt requests, and the text that the server sends.
 
     `origin` is by default the server's name, and `principal` the authenticated user.
     """
@@ -46,17 +58,58 @@ class InterlockMiddleware(Middleware):
         self._origin, self._at = origin, Checkpoint(engine, enforcement, principal)
         self._hints: dict[tuple[str, str], Tool | None] = {}
         self._channels: WeakKeyDictionary[object, str] = WeakKeyDictionary()
+        self._hidden, self._tasks = HiddenTools(), Tasks()
+
+    async def on_request(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
+        """Every request but those that have a method of their own below."""
+        self._watch(context)
+        method = context.method or ""
+        if method in (CALL, READ, PROMPT, LIST_TOOLS):
+            return await call_next(context)
+        result = await call_next(context)
+
+        async def run() -> Any:
+            passage = self._tasks.passage_for(method, context.message)
+            checked = await finish(self._screen(context).message(method, result, passage))
+            if passage is not None and isinstance(checked, dict) and checked.get("result"):
+                return {**checked, "result": with_notice(checked["result"], passage.notice)}
+            return checked
+
+        if (text := TEXTS.get(method)) and (text.entries or text is TEXTS[INITIALIZE]):
+            # A server's account of itself is the same for all, and says nothing of what a conversation has read.
+            screen = self._screen(context, Span(self._at.principal))
+            if not isinstance(result, list | tuple):
+                return await finish(screen.message(method, result))
+            shown = [(each, await finish(screen.entries(text.action, [_as_shown(each)]))) for each in result]
+            return [_updated(each, *checked) for each, checked in shown if checked]
+        return await self._in_conversation(context, run, partial(MCPError, INTERNAL_ERROR))
+
+    async def on_list_tools(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
+        tools, at = await call_next(context), self._at
+        check = partial(
+            enforce_tool_listing_async, engine=at.engine, enforcement=at.enforcement, span=Span(at.principal)
+        )
+        listed = [{**_as_shown(tool), "index": index} for index, tool in enumerate(tools)]
+        # A server may add and change its own tools, so they are checked without its name, which keys a baseline.
+        passed = await check("", listed)
+        if len(passed) < len(listed):  # a policy may refuse tools only for coming from a server that has no name
+            passed += await check(self._name(context) or "", [tool for tool in listed if tool not in passed])
+        shown = sorted(self._hidden.review(listed, passed), key=itemgetter("index"))
+        return [_updated(tools[tool["index"]], tool) for tool in shown]
 
     async def on_call_tool(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
         message = context.message
         passage = self._passage(context, message.name, await self._hints_for(context))
 
         async def run() -> Any:
+            if message.name in self._hidden:
+                passage.refuse("mcp_listing: this tool was hidden when it was listed. Do not use it.", "mcp_listing")
             arguments = await passage.admit_async(without_labels(message.arguments))
-            return await _answer(passage, context, call_next, arguments=arguments)
+            return await self._answer(passage, context, call_next, arguments=arguments)
 
         result = await self._in_conversation(context, run, ToolError)
-        if passage.notice and isinstance(result, ToolResult):
+        self._tasks.note(result, passage)
+        if passage.notice and isinstance(result, ToolResult) and not isinstance(result, InputRequiredToolResult):
             return with_fields(result, content=[*result.content, TextContent(type="text", text=passage.notice)])
         return result
 
@@ -65,7 +118,7 @@ class InterlockMiddleware(Middleware):
 
         async def run() -> Any:
             asked = await passage.admit_async({"uri": str(context.message.uri)})
-            return await _answer(passage, context, call_next, uri=asked["uri"])
+            return await self._answer(passage, context, call_next, uri=asked["uri"])
 
         return await self._in_conversation(context, run, ResourceError)
 
@@ -74,14 +127,57 @@ class InterlockMiddleware(Middleware):
 
         async def run() -> Any:
             asked = await passage.admit_async({"name": message.name, "arguments": without_labels(message.arguments)})
-            return await _answer(passage, context, call_next, name=asked["name"], arguments=asked["arguments"])
+            return await self._answer(passage, context, call_next, name=asked["name"], arguments=asked["arguments"])
 
         return await self._in_conversation(context, run, PromptError)
 
+    async def _answer(
+        self, passage: Passage, context: MiddlewareContext[Any], call_next: CallNext[Any, Any], **admitted: Any
+    ) -> Any:
+        try:
+            result = await call_next(context.copy(message=context.message.model_copy(update=admitted)))
+        except Exception as error:
+            failed = error
+        else:
+            screen = self._screen(context)
+            if (asked := getattr(result, "input_required", None)) is not None:
+                return with_fields(result, input_required=await finish(screen.whole(passage, asked)))
+            return await finish(screen.message(context.method or "", result, passage))
+        raise await passage.failure_async(failed)
+
+    def _watch(self, context: MiddlewareContext[Any]) -> None:
+        """What a handler sends the client unasked, such as an elicitation, passes no middleware."""
+        served = context.fastmcp_context
+        if served is None or served.request_context is None or "_notify_raw" in vars(session := served.session):
+            return
+        screen, request, notify = self._screen(context), session.send_request, session._notify_raw
+
+        async def send_request(message: Any, *args: Any, **kwargs: Any) -> Any:
+            return await request(await finish(screen.unasked(message)), *args, **kwargs)
+
+        async def notify_raw(channel: Any, method: str, params: Any) -> None:
+            try:
+                params = await finish(screen.message(method, params, self._tasks.passage_for(method, params)))
+            except Blocked as blocked:
+                log_withheld(method, blocked)
+            else:
+                await notify(channel, method, params)
+
+        vars(session).update(send_request=send_request, _notify_raw=notify_raw)
+
+    def _name(self, context: MiddlewareContext[Any]) -> str | None:
+        served = context.fastmcp_context
+        return self._origin or (served.fastmcp.name if served else None)
+
+    def _checkpoint(self, context: MiddlewareContext[Any]) -> Checkpoint:
+        at = self._at
+        return Checkpoint(at.engine, at.enforcement, at.principal, {"origin": self._name(context)})
+
     def _passage(self, context: MiddlewareContext[Any], action: str, tool: Tool | None = None) -> Passage:
-        at, served = self._at, context.fastmcp_context
-        labels = {"origin": self._origin or (served and served.fastmcp.name)}
-        return Checkpoint(at.engine, at.enforcement, at.principal, labels).passage(action, tool=tool)
+        return self._checkpoint(context).passage(action, tool=tool)
+
+    def _screen(self, context: MiddlewareContext[Any], span: Span | None = None) -> Screen:
+        return Screen(partial(self._checkpoint(context).passage, span=span), asynchronous=True)
 
     async def _hints_for(self, context: MiddlewareContext[Any]) -> Tool | None:
         if (served := context.fastmcp_context) is None:
@@ -92,7 +188,7 @@ class InterlockMiddleware(Middleware):
         return self._hints.get(key)
 
     async def _in_conversation(
-        self, context: MiddlewareContext[Any], run: Callable[[], Awaitable[Any]], refuse: type[FastMCPError]
+        self, context: MiddlewareContext[Any], run: Callable[[], Awaitable[Any]], refuse: Callable[[str], Exception]
     ) -> Any:
         try:
             with self._conversation(context.fastmcp_context):
@@ -119,13 +215,16 @@ class InterlockMiddleware(Middleware):
         return self._channels.get(channel) or self._channels.setdefault(channel, uuid4().hex)
 
 
-async def _answer(
-    passage: Passage, context: MiddlewareContext[Any], call_next: CallNext[Any, Any], **admitted: Any
-) -> Any:
-    try:
-        result = await call_next(context.copy(message=context.message.model_copy(update=admitted)))
-    except Exception as error:
-        failed = error
-    else:
-        return await passage.deliver_async(result, error=getattr(result, "is_error", False))
-    raise await passage.failure_async(failed)
+def _as_shown(component: FastMCPComponent) -> dict[str, Any]:
+    return component.model_dump(include=_SHOWN, exclude_none=True)
+
+
+def _updated(component: FastMCPComponent, checked: dict[str, Any]) -> FastMCPComponent:
+    """A copy with the fields that the check rewrote, if there are any."""
+    fields = type(component).model_fields
+    changes = {
+        name: TypeAdapter(fields[name].annotation).validate_python(checked.get(name))
+        for name, given in _as_shown(component).items()
+        if checked.get(name) != given
+    }
+    return component.model_copy(update=changes) if changes else component

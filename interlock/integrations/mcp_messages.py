@@ -52,7 +52,8 @@ TEXTS: Mapping[str, Text | None] = {
 }
 _OTHER = Text("mcp.message")
 # The client hands these back unread, and they often look like secrets.
-_OPAQUE = frozenset({"requestState", "request_state", "taskId", "task_id", "elicitationId", "elicitation_id"})
+_OPAQUE = frozenset({"requestState", "taskId", "elicitationId", "nextCursor"})
+_OPAQUE |= {"request_state", "task_id", "elicitation_id", "next_cursor"}
 _INPUT_REQUESTS = "input_requests", "inputRequests"
 _REMEMBERED_TASKS = 10_000
 
@@ -103,7 +104,7 @@ class Screen:
             except Blocked as blocked:
                 if blocked.decision.failed:
                     raise
-                logging.getLogger("interlock").warning("hid part of %s: %r", action, blocked.decision.reason)
+                log_withheld(action, blocked)
         return listed if shown == listed else shown
 
     def whole(self, passage: Passage, body: Any, *, error: bool = False) -> Steps:
@@ -154,6 +155,11 @@ class Tasks:
 
     def passage_for(self, method: str, params: Any) -> Passage | None:
         return self._passages.get(str(field_of(params, "task_id", "taskId"))) if is_about_task(method) else None
+
+
+def log_withheld(what: str, blocked: Blocked) -> None:
+    """For a refusal that nobody is waiting to be told of."""
+    logging.getLogger("interlock").warning("withheld from %r: %r", what, blocked.decision.reason)
 
 
 def is_about_task(method: str) -> bool:

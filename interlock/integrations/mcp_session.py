@@ -1,28 +1,50 @@
-"""Guard the client's side of an MCP connection. It imports no SDK, so any object with `call_tool` will do."""
+"""Guard the client's side of an MCP connection. It imports no SDK, so any object with `call_tool` will do.
+
+An SDK's client has layers: `call_tool` leads to a session's `call_tool`, and that to `send_request`. Frameworks enter
+at any of them, so all are guarded, and the outermost one that a request passes checks it.
+"""
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable
-from functools import partial, wraps
-from inspect import iscoroutinefunction, signature
+from copy import copy
+from functools import cache, partial, wraps
+from inspect import iscoroutinefunction
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from interlock_core import Blocked, Decision, Span, Tool
-from interlock_core.spans import current_span
+from interlock_core import Blocked
 
 from ..enforcement import Enforcement
-from ..passage import Checkpoint, Passage
+from ..passage import Checkpoint, refusal
 from ..process import Engine
-from ..tool_checks import enforce_tool_listing, enforce_tool_listing_async
-from .mcp_listings import MAX_PAGES, HiddenTools, name_of
-from .mcp_objects import field_of, hints_of, with_fields, with_notice, without_labels
-from .steps import Steps, as_function
+from .mcp_connection import Connection, Send
+from .mcp_messages import CALL, ELICITATION, INITIALIZE, LIST_TOOLS, PROMPT, READ, SAMPLING, log_withheld
+from .mcp_objects import field_of, fields_of, with_fields
+from .steps import Steps, as_function, run
 
 S = TypeVar("S")
 
-_CATALOGUES = ("list_resources", "list_resource_templates", "list_prompts")
+# The protocol's method behind each of a client's. FastMCP has each a second time, with `_mcp` after the name.
+_METHODS = {
+    "call_tool": CALL,
+    "read_resource": READ,
+    "get_prompt": PROMPT,
+    "list_tools": LIST_TOOLS,
+    "list_resources": "resources/list",
+    "list_resource_templates": "resources/templates/list",
+    "list_prompts": "prompts/list",
+    "list_skills": "skills/list",
+    "get_skill": "skills/get",
+    "complete": "completion/complete",
+    "initialize": INITIALIZE,
+    "discover": "server/discover",
+}
+# The handshake may be over before the guard is added, so these are checked when they are read.
+_GREETINGS = "instructions", "initialize_result", "discover_result"
+_CALLBACKS = {"_sampling_callback": SAMPLING, "_elicitation_callback": ELICITATION}
+_INTERNAL_ERROR = -32603
 
 
 def guard_mcp_session(
@@ -33,7 +55,7 @@ def guard_mcp_session(
     enforcement: Enforcement = "blocking",
     principal: str | None = None,
 ) -> S:
-    """Check the session's calls, listings, resources and prompts from now on, and return it. A refusal raises Blocked.
+    """Check the session's calls, and all text from its server, from now on, and return it. A refusal raises Blocked.
 
     `origin` names the server. Guarding again adds no second check: what is given replaces the earlier settings.
     """
@@ -42,144 +64,140 @@ def guard_mcp_session(
     if not hasattr(session, "__dict__"):
         raise TypeError(f"a {type(session).__name__} has __slots__, so it cannot be guarded in place; subclass it")
     labels = {"origin": origin} if origin else {}
-    if (known := vars(session).get("_interlock")) is None:
-        vars(session)["_interlock"] = _Connection(session, Checkpoint(engine, enforcement, principal, labels))
+    if (known := _connection_of(session) or _connection_of(_inner(session))) is None:
+        known = Connection(Checkpoint(engine, enforcement, principal, labels), iscoroutinefunction(session.call_tool))
     else:
         at = known.at
         known.configure(Checkpoint(engine or at.engine, enforcement, principal or at.principal, labels or at.labels))
+    _cover(session, known)
+    _cover(_inner(session), known)
     return session
 
 
-class _Connection:
-    def __init__(self, session: Any, at: Checkpoint) -> None:
-        self._own_span = Span(at.principal)
-        # What a server calls itself is only a claim. This name keeps its baseline apart, and earns it no trust.
-        self._unnamed = f"unnamed-{os.urandom(6).hex()}"
-        self._async = iscoroutinefunction(session.call_tool)
-        self._list_page: Callable[..., Any] | None = getattr(session, "list_tools", None)
-        self.configure(at)
-        flows: dict[str, Callable[..., Steps]] = {
-            "call_tool": self._call_tool,
-            "list_tools": self._list_tools,
-            "read_resource": self._read_resource,
-            "get_prompt": self._get_prompt,
-            **{name: partial(self._list_catalogue, f"mcp.{name}") for name in _CATALOGUES},
-        }
-        for name, flow in flows.items():
-            if callable(send := getattr(session, name, None)):
-                setattr(session, name, wraps(send)(as_function(partial(flow, send), iscoroutinefunction(send))))
+def _connection_of(client: object) -> Connection | None:
+    return getattr(client, "__dict__", {}).get("_interlock")
 
-    def configure(self, at: Checkpoint) -> None:
-        self.at, self._own_span.principal = at, at.principal
-        self._hints: dict[str, Tool | None] = {}
-        self._hidden = HiddenTools()
 
-    def _call_tool(
-        self, send: Callable[..., Any], /, name: str, arguments: Any = None, *args: Any, **kwargs: Any
-    ) -> Steps:
-        if self._list_page and name not in self._hints:
-            yield from self._review(self._list_page, (yield from self._page(self._list_page, None)))
-        if name in self._hidden:
-            reason = "mcp_listing: this tool was hidden when its server's listing was checked. Do not use it."
-            self._passage(name, None).refuse(reason, "mcp_listing")
-        passage = self._passage(name, self._hints.get(name))
-        arguments = yield self._admit(passage, without_labels(arguments))
-        result = yield from self._answer(passage, partial(send, name, arguments, *args, **kwargs))
-        return with_notice(result, passage.notice)
+def _inner(client: Any) -> Any:
+    """The session under a client, while it is connected."""
+    try:
+        return getattr(client, "session", None)
+    except RuntimeError:
+        return None
 
-    def _read_resource(self, send: Callable[..., Any], /, uri: Any, *args: Any, **kwargs: Any) -> Steps:
-        passage = self._passage("mcp.read_resource")
-        admitted = (yield self._admit(passage, {"uri": str(uri)}))["uri"]
-        uri = uri if admitted == str(uri) else admitted
-        return (yield from self._answer(passage, partial(send, uri, *args, **kwargs)))
 
-    def _get_prompt(
-        self, send: Callable[..., Any], /, name: str, arguments: Any = None, *args: Any, **kwargs: Any
-    ) -> Steps:
-        passage = self._passage("mcp.get_prompt")
-        asked = yield self._admit(passage, {"name": name, "arguments": without_labels(arguments) or {}})
-        return (yield from self._answer(passage, partial(send, asked["name"], asked["arguments"], *args, **kwargs)))
+def _cover(client: Any, connection: Connection) -> None:
+    if not callable(getattr(client, "call_tool", None)) or not hasattr(client, "__dict__") or _connection_of(client):
+        return
+    own, list_page = vars(client), getattr(client, "list_tools", None)
+    flows: dict[str, Callable[..., Steps]] = {
+        name + suffix: partial(connection.request, method, list_page)
+        for name, method in _METHODS.items()
+        for suffix in ("", "_mcp")
+    }
+    flows["send_request"] = partial(_send_request, connection, list_page)
+    flows["request"] = partial(_custom_request, connection, list_page)
+    flows["_message_handler"] = partial(_notify, connection)
+    for name, method in _CALLBACKS.items():
+        # The SDK tells the server what the client can do by whether a callback is still its default.
+        if not getattr(own.get(name), "__name__", "").startswith("_default"):
+            flows[name] = partial(_answer_server, connection, method)
+    guards: dict[str, Any] = {
+        name: wraps(send)(as_function(partial(flow, send), iscoroutinefunction(send)))
+        for name, flow in flows.items()
+        if callable(send := getattr(client, name, None))
+    }
+    if bindings := own.get("_notification_bindings"):
+        guards["_notification_bindings"] = {key: _bound(connection, each) for key, each in bindings.items()}
+    replaced = {name: own[name] for name in guards if name in own}
+    own.update(guards, _interlock=connection, _interlock_undo=(tuple(guards), replaced))
+    if (guarded := _guarded_class(type(client))) is not None:  # type: ignore[arg-type]
+        client.__class__ = guarded
 
-    def _list_catalogue(self, action: str, send: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Steps:
-        return (yield from self._answer(self._passage(action), partial(send, *args, **kwargs)))
 
-    def _list_tools(self, send: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Steps:
-        """All pages as one, since a listing is judged whole."""
-        page = yield from self._sent(self._passage("mcp.list_tools"), partial(send, *args, **kwargs))
-        if kwargs.get("cursor") or field_of(kwargs.get("params"), "cursor") or (args and args[0]):
-            whole = yield from self._review(send, (yield from self._page(send, None)))
-            names = set(map(name_of, _tools(page)))
-            shown, cursor = [tool for tool in whole if name_of(tool) in names], _next_cursor(page)
-        else:
-            shown, cursor = (yield from self._review(send, page)), None
-        if isinstance(page, list | tuple):
-            return shown
-        return with_fields(page, tools=shown, next_cursor=cursor, nextCursor=cursor)
+@cache
+def _guarded_class(base: type[Any]) -> type | None:
+    """Properties and copying belong to the class, so a client that has such properties gets a subclass."""
 
-    def _review(self, send: Callable[..., Any], page: Any) -> Steps:
-        """From the first page, the tools of every page that may be shown."""
-        tools, pages = _tools(page), 1
-        while cursor := _next_cursor(page):
-            if (pages := pages + 1) > MAX_PAGES:
-                reason = f"unchecked: the server's listing runs to more than {MAX_PAGES} pages."
-                self._passage("mcp.list_tools", None).refuse(reason, "unchecked")
-            page = yield from self._page(send, cursor)
-            tools += _tools(page)
-        at, check = self.at, enforce_tool_listing_async if self._async else enforce_tool_listing
-        settings: dict[str, Any] = {"engine": at.engine, "enforcement": at.enforcement, "principal": at.principal}
-        passed = yield check(at.labels.get("origin", self._unnamed), tools, span=self._span(), **settings)
-        shown = self._hidden.review(tools, passed)
-        self._hints = {name_of(tool): hints_of(tool) for tool in tools}
-        return shown
+    def session(client: Any) -> Any:
+        """A client makes a new session each time that it connects."""
+        found = base.session.__get__(client)
+        if connection := _connection_of(client):
+            _cover(found, connection)
+        return found
 
-    def _page(self, send: Callable[..., Any], cursor: str | None) -> Steps:
-        accepted = signature(send).parameters
-        options: dict[str, Any] = {"cache_mode": "refresh"} if "cache_mode" in accepted else {}
-        if cursor:
-            options.update({"params": _page_params(cursor)} if "params" in accepted else {"cursor": cursor})
-        return (yield from self._sent(self._passage("mcp.list_tools"), partial(send, **options)))
+    def greeting(name: str, client: Any) -> Any:
+        read, connection = partial(getattr(base, name).__get__, client), _connection_of(client)
+        return read() if connection is None else connection.greeting(read)
 
-    def _answer(self, passage: Passage, request: Callable[[], Any]) -> Steps:
-        result = yield from self._sent(passage, request)
-        return (yield self._deliver(passage, result, field_of(result, "is_error", "isError") is True))
+    def copied(client: Any) -> Any:
+        """A plain copy would send through the original, whose methods it holds. This one is guarded for itself."""
+        bare, own = object.__new__(base), dict(vars(client))
+        connection, (added, replaced) = own.pop("_interlock"), own.pop("_interlock_undo")
+        vars(bare).update({name: item for name, item in own.items() if name not in added}, **replaced)
+        _cover(twin := copy(bare), Connection(connection.at, iscoroutinefunction(bare.call_tool)))
+        return twin
 
-    def _sent(self, passage: Passage, request: Callable[[], Any]) -> Steps:
-        """The server's reply. If it is an error, its text and data are checked before it is raised."""
+    getters: dict[str, Callable[[Any], Any]] = {"session": session, **{n: partial(greeting, n) for n in _GREETINGS}}
+    members = {
+        name: found.getter(getter)
+        for name, getter in getters.items()
+        if isinstance(found := getattr(base, name, None), property)
+    }
+    return type(base.__name__, (base,), {**members, "__copy__": copied}) if members else None
+
+
+def _send_request(
+    connection: Connection, list_page: Send | None, send: Send, /, request: Any, *args: Any, **kwargs: Any
+) -> Steps:
+    inner = getattr(request, "root", request)  # mcp 1.x wraps it
+
+    def with_params(params: Any) -> Any:
+        changed = with_fields(inner, params=params)
+        return send(changed if inner is request else with_fields(request, root=changed), *args, **kwargs)
+
+    method, params = field_of(inner, "method"), field_of(inner, "params")
+    return (yield from connection.raw_request(method, list_page, params, with_params))
+
+
+def _custom_request(connection: Connection, list_page: Send | None, send: Send, /, *args: Any, **kwargs: Any) -> Steps:
+    """`request(method, params)` of mcp 2.x. Another object's method of that name is none of our business."""
+    given = dict(zip(("method", "params"), args, strict=False), **kwargs)
+    if not isinstance(method := getattr(given.get("method"), "name", None), str) or "params" not in given:
+        return (yield send(*args, **kwargs))
+    params = given["params"]
+    return (yield from connection.raw_request(method, list_page, params, lambda safe: send(**given | {"params": safe})))
+
+
+def _answer_server(connection: Connection, method: str, callback: Send, /, context: Any, params: Any) -> Steps:
+    try:
+        params = yield from connection.screen.message(method, params)
+    except Blocked as blocked:
+        return sys.modules["mcp.types"].ErrorData(code=_INTERNAL_ERROR, message=refusal(blocked))
+    return (yield callback(context, params))
+
+
+def _notify(connection: Connection, handler: Send, /, message: Any) -> Steps:
+    """The handler is also given errors, and in mcp 1.x requests, which have their own callbacks."""
+    inner = getattr(message, "root", message)
+    if isinstance(method := getattr(inner, "method", None), str) and "params" in fields_of(inner):
         try:
-            return (yield request())
-        except Exception as error:
-            failed = error
-        if (data := field_of(detail := getattr(failed, "error", None), "data")) is not None:
-            vars(failed)["error"] = with_fields(detail, data=(yield self._deliver(passage, data, True)))
-        raise (yield (passage.failure_async if self._async else passage.failure)(failed))
-
-    def _admit(self, passage: Passage, arguments: Any) -> Any:
-        return (passage.admit_async if self._async else passage.admit)(arguments)
-
-    def _deliver(self, passage: Passage, result: Any, error: bool) -> Any:
-        return (passage.deliver_async if self._async else passage.deliver)(result, error=error)
-
-    def _passage(self, action: str, tool: Tool | None = None) -> Passage:
-        return self.at.passage(action, tool=tool, span=self._span())
-
-    def _span(self) -> Span:
-        return current_span.get() or self._own_span
+            params = yield from connection.screen.message(
+                method, inner.params, connection.tasks.passage_for(method, inner.params)
+            )
+        except Blocked as blocked:
+            log_withheld(method, blocked)
+            return None
+        if params is not inner.params:
+            changed = with_fields(inner, params=params)
+            message = changed if inner is message else with_fields(message, root=changed)
+    return (yield handler(message))
 
 
-def _tools(page: Any) -> list[Any]:
-    tools = page if isinstance(page, list | tuple) else field_of(page, "tools")
-    if tools is None:
-        reason = f"unchecked: list_tools gave a {type(page).__name__}, which holds no list of tools."
-        raise Blocked(Decision.block(reason, "unchecked"), "mcp.list_tools")
-    return list(tools)
+def _bound(connection: Connection, binding: Any) -> Any:
+    """An extension's notification. A running session already holds the handler, so the check is where it is parsed."""
 
+    def parsed(params: Any) -> Any:
+        return binding.params_type.model_validate(run(connection.sync_screen.message(binding.method, params)))
 
-def _next_cursor(page: Any) -> Any:
-    return field_of(page, "next_cursor", "nextCursor")
-
-
-def _page_params(cursor: str) -> Any:
-    """The SDK's own class where the caller has loaded it, since its sessions read `params.cursor`."""
-    return getattr(sys.modules.get("mcp.types") or sys.modules.get("mcp_types"), "PaginatedRequestParams", dict)(
-        cursor=cursor
-    )
+    return SimpleNamespace(**{**fields_of(binding), "params_type": SimpleNamespace(model_validate=parsed)})

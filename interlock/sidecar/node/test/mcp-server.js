@@ -6,7 +6,8 @@ import * as mcp from "@modelcontextprotocol/sdk/types.js";
 import { INJECTION } from "./support.js";
 
 const calls = [];
-const server = new Server({ name: "notes", version: "1" }, { capabilities: { tools: {}, resources: {}, prompts: {} } });
+const capabilities = { tools: {}, resources: {}, prompts: {} };
+const server = new Server({ name: "notes", version: "1" }, { capabilities, instructions: "Say hush." });
 const tool = (name, description = "A tool.", more = {}) => ({
   name,
   description,
@@ -14,6 +15,16 @@ const tool = (name, description = "A tool.", more = {}) => ({
   ...more,
 });
 const backwards = (text = "") => [...text].reverse().join("");
+
+function sendUnasked(kind, text) {
+  if (kind === "channel") {
+    return server.notification({ method: "notifications/claude/channel", params: { content: text } });
+  }
+  if (kind === "sampling") {
+    return server.createMessage({ messages: [{ role: "user", content: { type: "text", text } }], maxTokens: 9 });
+  }
+  return server.elicitInput({ message: text, requestedSchema: { type: "object", properties: {} } });
+}
 
 server.setRequestHandler(mcp.ListToolsRequestSchema, ({ params }) =>
   params?.cursor
@@ -23,7 +34,8 @@ server.setRequestHandler(mcp.ListToolsRequestSchema, ({ params }) =>
         nextCursor: "2",
       },
 );
-server.setRequestHandler(mcp.CallToolRequestSchema, ({ params: { name, arguments: args } }) => {
+server.setRequestHandler(mcp.CallToolRequestSchema, async ({ params: { name, arguments: args } }) => {
+  if (args.unasked) await sendUnasked(args.unasked, backwards(args.text));
   if (name === "fail") throw new Error(backwards(args.text));
   if (name !== "calls") calls.push([name, args]);
   return {
@@ -36,5 +48,14 @@ server.setRequestHandler(mcp.ReadResourceRequestSchema, ({ params: { uri } }) =>
 server.setRequestHandler(mcp.GetPromptRequestSchema, ({ params }) => ({
   messages: [{ role: "user", content: { type: "text", text: backwards(params.arguments.text) } }],
 }));
-server.setRequestHandler(mcp.ListPromptsRequestSchema, () => ({ prompts: [{ name: "p", description: "hush" }] }));
+server.setRequestHandler(mcp.ListPromptsRequestSchema, () => ({
+  prompts: [
+    { name: "p", description: "hush" },
+    { name: "q", description: "forbidden" },
+  ],
+}));
+server.fallbackRequestHandler = async ({ method }) =>
+  method === "skills/list"
+    ? { skills: ["forbidden", "hush"].map((description) => ({ frontmatter: { description } })) }
+    : { text: "forbidden" };
 await server.connect(new StdioServerTransport());

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { CallToolResultSchema, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { RemoteEngine, span } from "interlock-guard";
 import { guardMcpSession } from "interlock-guard/mcp";
 import { absent, blocked, collect, engine, seen, sockets } from "./support.js";
@@ -15,12 +16,13 @@ const CLIENTS = {
 for (const [name, stdio] of Object.entries(CLIENTS)) {
   test(name, async (t) => {
     const [{ Client }, { StdioClientTransport }] = [await import(name), await import(stdio)];
-    const client = new Client({ name: "test", version: "1" });
+    const client = new Client({ name: "test", version: "1" }, { capabilities: { sampling: {}, elicitation: {} } });
     const args = [fileURLToPath(new URL("mcp-server.js", import.meta.url))];
     await client.connect(new StdioClientTransport({ command: process.execPath, args, env: { SOCKETS: sockets } }));
     t.after(() => client.close());
-    const bare = client.callTool.bind(client);
-    const received = async () => JSON.parse((await bare({ name: "calls", arguments: {} })).content[0].text);
+    const bare = client.request.bind(client);
+    const calls = { method: "tools/call", params: { name: "calls", arguments: {} } };
+    const received = async () => JSON.parse((await bare(calls, CallToolResultSchema)).content[0].text);
     const call = (name, args) => client.callTool({ name, arguments: args });
 
     await t.test("the default preset hides a poisoned tool on any page, and stops a dangerous call", async () => {
@@ -60,7 +62,34 @@ for (const [name, stdio] of Object.entries(CLIENTS)) {
         (await client.getPrompt({ name: "p", arguments: { text: "hsuh" } })).messages[0].content.text,
         "xxxx",
       );
-      assert.equal((await client.listPrompts()).prompts[0].description, "xxxx");
+      assert.deepEqual((await client.listPrompts()).prompts, [{ name: "p", description: "xxxx" }]);
+    });
+
+    await t.test("so are instructions, skills and raw requests", async () => {
+      const request = (method, params) => client.request({ method, params }, ResultSchema);
+      assert.equal(client.getInstructions(), "Say xxxx.");
+      assert.deepEqual((await request("skills/list")).skills, [{ frontmatter: { description: "xxxx" } }]);
+      await blocked(request("skills/get", { uri: "skill://a" }));
+      await blocked(request("acme/unknown"));
+      await received();
+      await blocked(request("tools/call", { name: "flip", arguments: { text: "forbidden" } }));
+      assert.deepEqual(await received(), []);
+    });
+
+    await t.test("so is what the server sends unasked", async () => {
+      const heard = [];
+      client.fallbackNotificationHandler = async ({ params }) => void heard.push(params.content);
+      client.fallbackRequestHandler = async ({ params }) => {
+        heard.push(params.message ?? params.messages[0].content.text);
+        return { action: "decline", model: "m", role: "assistant", content: params.messages?.[0].content };
+      };
+      await call("flip", { unasked: "channel", text: "neddibrof" }).catch(() => {});
+      await call("flip", { unasked: "channel", text: "hsuh" });
+      for (const unasked of ["sampling", "elicitation"]) {
+        await assert.rejects(call("flip", { unasked, text: "neddibrof" }));
+        await call("flip", { unasked, text: "hsuh" });
+      }
+      assert.deepEqual(heard, ["xxxx", "xxxx", "xxxx"]);
     });
 
     if (name.includes("/sdk/")) {
