@@ -221,7 +221,7 @@ def _as_shown(component: FastMCPComponent) -> dict[str, Any]:
 
 def _updated(component: FastMCPComponent, checked: dict[str, Any]) -> FastMCPComponent:
     """A copy with the fields that the check rewrote, if there are any."""
-    fields = type(component).model_fields
+    fields: dict[str, Any] = type(component).model_fields
     changes = {
         name: TypeAdapter(fields[name].annotation).validate_python(checked.get(name))
         for name, given in _as_shown(component).items()

@@ -32,13 +32,13 @@ try:
     from langchain_core.tools import BaseTool
     from langchain_core.utils.pydantic import get_fields
     from langgraph.config import get_config
-    from langgraph.errors import GraphBubbleUp
+    from langgraph.errors import GraphBubbleUp, GraphInterrupt
     from langgraph.prebuilt.tool_node import ToolCallRequest, ToolRuntime
     from langgraph.types import Command
 except ImportError as error:
     raise ImportError("this needs Interlock's extra [langchain]") from error
 
-from .langchain_pauses import Pause
+from .langchain_pauses import Pause, clear_spent_answer
 
 ToolT = TypeVar("ToolT", bound=BaseTool)
 _REMEMBERED_TOOLS = 1024
@@ -157,6 +157,9 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
         try:
             with running_tool(span):
                 return _call(*self._prepared(request, handler, span))
+        except GraphInterrupt:
+            clear_spent_answer(asynchronous=False)
+            raise
         except Blocked as blocked:
             return _refusal(request, blocked)
 
@@ -165,6 +168,9 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
         try:
             with running_tool(span):
                 return await _acall(*self._prepared(request, handler, span))
+        except GraphInterrupt:
+            await clear_spent_answer(asynchronous=True)
+            raise
         except Blocked as blocked:
             return _refusal(request, blocked)
 

@@ -8,10 +8,17 @@ any worker finds it there.
 
 from __future__ import annotations
 
+import asyncio
 from itertools import count
 from typing import Any
 
-from langgraph._internal._constants import CONFIG_KEY_SCRATCHPAD, CONFIG_KEY_SEND, RESUME
+from langgraph._internal._constants import (
+    CONFIG_KEY_CHECKPOINTER,
+    CONFIG_KEY_SCRATCHPAD,
+    CONFIG_KEY_SEND,
+    NULL_TASK_ID,
+    RESUME,
+)
 from langgraph.config import get_config
 from langgraph.types import interrupt
 
@@ -20,6 +27,20 @@ from interlock_core import Decision, Event
 from ..passage import Passage
 
 _QUESTION = "interlock_question"
+
+
+def clear_spent_answer(*, asynchronous: bool) -> Any:
+    """Call this when a task pauses, and await what it gives if `asynchronous`.
+
+    LangGraph keeps an answer that named no interrupt in the checkpoint, even after it was used. A later
+    `invoke(None)` would then give it to the next ask, as if the approver had.
+    """
+    settings = get_config()["configurable"]
+    saver, root = settings.get(CONFIG_KEY_CHECKPOINTER), settings.get("checkpoint_map", {}).get("")
+    if saver is None or root is None:
+        return asyncio.sleep(0) if asynchronous else None
+    config = {"configurable": {**settings, "checkpoint_ns": "", "checkpoint_id": root}}
+    return (saver.aput_writes if asynchronous else saver.put_writes)(config, [(RESUME, None)], NULL_TASK_ID)
 
 
 class Pause:

@@ -59,13 +59,13 @@ def guard_mcp_session(
 
     `origin` names the server. Guarding again adds no second check: what is given replaces the earlier settings.
     """
-    if not callable(getattr(session, "call_tool", None)):
+    if not callable(call_tool := getattr(session, "call_tool", None)):
         raise TypeError(f"an MCP session must have a call_tool method, and a {type(session).__name__} has none")
     if not hasattr(session, "__dict__"):
         raise TypeError(f"a {type(session).__name__} has __slots__, so it cannot be guarded in place; subclass it")
     labels = {"origin": origin} if origin else {}
     if (known := _connection_of(session) or _connection_of(_inner(session))) is None:
-        known = Connection(Checkpoint(engine, enforcement, principal, labels), iscoroutinefunction(session.call_tool))
+        known = Connection(Checkpoint(engine, enforcement, principal, labels), iscoroutinefunction(call_tool))
     else:
         at = known.at
         known.configure(Checkpoint(engine or at.engine, enforcement, principal or at.principal, labels or at.labels))

@@ -6,6 +6,7 @@ import json
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
 from operator import attrgetter
 from types import MethodType
 from typing import Any, TypeVar
@@ -34,6 +35,7 @@ from .agent_runs import (
 try:
     from agents import (
         Agent,
+        AgentHooks,
         AgentsException,
         FunctionTool,
         Handoff,
@@ -65,8 +67,22 @@ except (ImportError, AttributeError) as error:
 
 AgentT = TypeVar("AgentT", bound=Agent[Any])
 
+
+@dataclass
+class _Run:
+    id: str = field(default_factory=lambda: uuid4().hex)
+    model_input: list[Any] | None = None
+
+
 # A run has no id, but all of its contexts share one Usage, which cannot be hashed.
-_runs: dict[int, str] = {}
+_runs: dict[int, _Run] = {}
+
+
+def _run_of(ctx: RunContextWrapper[Any]) -> _Run:
+    if (run := _runs.get(id(ctx.usage))) is None:
+        run = _runs[id(ctx.usage)] = _Run()
+        weakref.finalize(ctx.usage, _runs.pop, id(ctx.usage), None)
+    return run
 
 
 def guard_agent(
@@ -100,6 +116,22 @@ class _OnInstances:
         return self._inherited if instance is None else MethodType(self._method, instance)
 
 
+class _Hooks(AgentHooks[Any]):
+    """Stands in for the agent's own hooks. Only a hook is shown what a resumed run read before it paused."""
+
+    def __init__(self, own: Any) -> None:
+        self._own = AgentHooks() if own is None else own
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("_own", "on_llm_start") or name.startswith("__"):
+            return super().__getattribute__(name)
+        return getattr(self._own, name)
+
+    async def on_llm_start(self, context: Any, agent: Any, system_prompt: Any, input_items: list[Any]) -> None:
+        _run_of(context).model_input = input_items
+        await self._own.on_llm_start(context, agent, system_prompt, input_items)
+
+
 class _Guard:
     def __init__(self, at: Checkpoint, principal: Principal, unchecked: Collection[str]) -> None:
         self.at, self.principal, self._unchecked = at, principal, unchecked
@@ -122,6 +154,8 @@ class _Guard:
     def _survey(self, agent: Agent[Any], tools: list[Tool]) -> None:
         refuse_unchecked((tool.name for tool in tools if not isinstance(tool, FunctionTool)), self._unchecked)
         self.review(agent.model_settings)
+        if not isinstance(agent.hooks, _Hooks):
+            agent.hooks = _Hooks(agent.hooks)
         for tool in tools:
             if isinstance(tool, FunctionTool):
                 self._reach(tool._agent_instance)
@@ -205,7 +239,7 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
     async def __call__(self, ctx: ToolContext[Any], input: str) -> Any:
         self._guard.review(ctx.run_config.model_settings if ctx.run_config else None)  # only a call is shown these
         span = _span(self._guard.principal, ctx)
-        recall(self._guard.at, span, ctx.tool_call_id, _history(ctx.turn_input))
+        recall(self._guard.at, span, ctx.tool_call_id, _history(_run_of(ctx).model_input or ctx.turn_input))
         try:
             with running_tool(span):
                 return await self._checked(ctx, input, span)
@@ -245,9 +279,8 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
 
 def _span(principal: Principal, ctx: ToolContext[Any]) -> Span:
     conversation = ctx.run_config.group_id if ctx.run_config else None
-    if conversation is None and (conversation := _runs.get(id(ctx.usage))) is None:
-        conversation = _runs[id(ctx.usage)] = uuid4().hex
-        weakref.finalize(ctx.usage, _runs.pop, id(ctx.usage), None)
+    if conversation is None:
+        conversation = _run_of(ctx).id
     return run_span(*identity(principal, ctx, user_of(ctx.context)), conversation, _said(ctx.turn_input))
 
 

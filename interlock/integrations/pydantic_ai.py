@@ -33,7 +33,7 @@ from .steps import finish
 try:
     from pydantic_ai import RunContext, exceptions
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
-    from pydantic_ai.messages import TextContent, ToolCallPart, ToolReturn, ToolReturnPart
+    from pydantic_ai.messages import InstructionPart, TextContent, ToolCallPart, ToolReturn, ToolReturnPart
     from pydantic_ai.models import ModelRequestContext
     from pydantic_ai.tools import ToolDefinition
     from pydantic_ai.toolsets import AbstractToolset, WrapperToolset
@@ -177,8 +177,13 @@ class _CheckedInstructions(WrapperToolset[Any]):
                 at = replace(self.guard._at, labels={"origin": toolset.id or "mcp"})
                 screen = Screen(partial(at.passage, span=self.guard._span(ctx)), asynchronous=True)
                 if (safe := await finish(screen.instructions(text))) != text:
-                    parts = [replace(part, content=part.content.replace(text, safe or "")) for part in parts]
+                    parts = [_rewritten(part, text, safe or "") for part in parts]
         return parts
+
+
+def _rewritten(part: InstructionPart, old: str, new: str) -> InstructionPart:
+    """A changed part loses its toolset's id, without which later changes cannot be appended."""
+    return replace(part, content=part.content.replace(old, new), on_change="rewrite") if old in part.content else part
 
 
 def _origin(tool: ToolDefinition) -> str | None:

@@ -1,4 +1,4 @@
-"""The official npm servers and the older MCP SDK, installed on first use and kept in pytest's cache."""
+"""The official npm servers and other MCP libraries, installed on first use and kept in pytest's cache."""
 
 import os
 import shutil
@@ -30,17 +30,26 @@ def npm_server(installed_once):
 
 
 @pytest.fixture(scope="session")
-def mcp1_python(installed_once):
-    """The path, as text, of an interpreter that has mcp 1.x and this checkout."""
-    python = os.path.join("venv", "Scripts" if os.name == "nt" else "bin", "python")
-    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    folder = installed_once(
-        "mcp1",
-        [sys.executable, "-m", "venv", "venv"],
-        [python, "-m", "pip", "install", "mcp<2", *project["dependencies"]],
-    )
-    # Not `pip install -e`, which would rebuild the packs' metadata under the running tests.
-    (site,) = folder.glob("venv/[Ll]ib/**/site-packages")
-    sources = [CHECKOUT, *(pack.parent for pack in CHECKOUT.glob("plugins/*/pyproject.toml"))]
-    (site / "checkout.pth").write_text("".join(f"{source}\n" for source in sources), encoding="utf-8")
-    return str(folder / python)
+def python_with(installed_once):
+    """`python_with(name, *packages)` is the path, as text, of an interpreter that has those and this checkout."""
+
+    def install(name, *packages):
+        python = os.path.join("venv", "Scripts" if os.name == "nt" else "bin", "python")
+        project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+        folder = installed_once(
+            name,
+            [sys.executable, "-m", "venv", "venv"],
+            [python, "-m", "pip", "install", *packages, *project["dependencies"]],
+        )
+        # Not `pip install -e`, which would rebuild the packs' metadata under the running tests.
+        (site,) = folder.glob("venv/[Ll]ib/**/site-packages")
+        sources = [CHECKOUT, *(pack.parent for pack in CHECKOUT.glob("plugins/*/pyproject.toml"))]
+        (site / "checkout.pth").write_text("".join(f"{source}\n" for source in sources), encoding="utf-8")
+        return str(folder / python)
+
+    return install
+
+
+@pytest.fixture(scope="session")
+def mcp1_python(python_with):
+    return python_with("mcp1", "mcp<2")

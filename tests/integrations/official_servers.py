@@ -53,6 +53,13 @@ async def main():
     async with guarded("filesystem", node, filesystem, folder) as session:
         with raises(Blocked):
             await session.call_tool("write_file", {"path": f"{folder}/new.txt", "content": "x"})
+        params = mcp.types.CallToolRequestParams(
+            name="write_file", arguments={"path": f"{folder}/new.txt", "content": ""}
+        )
+        raw = mcp.types.CallToolRequest(params=params)
+        raw = mcp.types.ClientRequest(raw) if client == "1.x" else raw
+        with raises(Blocked):
+            await getattr(session, "session", session).send_request(raw, mcp.types.CallToolResult)
         assert not Path(folder, "new.txt").exists()
         with raises(Blocked):
             await session.call_tool("read_text_file", {"path": f"{folder}/poison.txt"})

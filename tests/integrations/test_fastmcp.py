@@ -127,3 +127,10 @@ def test_the_example():
     shown = subprocess.check_output([sys.executable, example], text=True)
     assert "Would run: ls" in shown
     assert "Refused by Interlock" in shown
+
+
+def test_a_background_tasks_result_is_checked(python_with):
+    python = python_with("fastmcp-tasks", "fastmcp-slim[client,server]", "fastmcp-tasks")
+    script = Path(__file__).with_name("fastmcp_background.py")
+    done = subprocess.run([python, script], capture_output=True, text=True, timeout=180)
+    assert done.stdout.split() == ["middleware", "client"], done.stderr

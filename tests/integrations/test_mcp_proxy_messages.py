@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from hashlib import sha256
 
 import pytest
 
@@ -111,6 +112,11 @@ def test_labels_in_arguments_are_dropped(line):
         ("tools/call", "result", {"resultType": "input_required", "inputRequests": {"q": sampling(POISON)}}),
         ("tasks/result", "result", content(POISON)),
         ("tasks/get", "result", {"taskId": "t", "status": "completed", "result": content(POISON)}),
+        ("skills/list", "result", {"skills": [{"uri": "skill://a", "frontmatter": {"description": POISON}}]}),
+        ("skills/get", "result", {"skill": {"uri": "skill://a", "frontmatter": {"description": POISON}}}),
+        ("tasks/list", "result", {"tasks": [{"taskId": "t", "statusMessage": POISON}]}),
+        ("server/discover", "result", {"instructions": POISON}),
+        ("acme/unknown", "result", {"text": POISON}),
         ("prompts/list", "result", {"prompts": [{"name": "p", "description": POISON}]}),
         ("resources/list", "result", {"resources": [{"uri": "a://b", "description": POISON}]}),
     ],
@@ -190,3 +196,28 @@ def test_names_tell_servers_apart_and_show_no_secret():
     assert name_of_url("https://example.com/a") != name_of_url("https://example.com/b")
     assert name_of_url("https://example.com/a?key=1") == name_of_url("https://me:pw@example.com/a?key=2")
     assert TOKEN not in name_of_url(f"https://example.com/{TOKEN}/mcp") + name_of_command(["serve", TOKEN])
+
+
+@pytest.mark.parametrize("method", ["notifications/claude/channel", "notifications/tasks", "notifications/acme"])
+def test_a_poisoned_notification_is_dropped(line, method):
+    for text in POISON, "The build passed.":
+        line.relay.from_server(raw := wire.encode({"method": method, "params": {"content": text}}))
+    assert line.client == [raw]
+
+
+def test_an_elicitation_is_checked_and_its_link_kept_whole(line):
+    link = f"https://example.com/connect?token={TOKEN}"
+    for text in POISON, f"Your key is {TOKEN}":
+        params = {"mode": "url", "message": text, "url": link, "elicitationId": TOKEN}
+        line.relay.from_server(wire.encode({"id": 1, "method": "elicitation/create", "params": params}))
+    (shown,) = (json.loads(raw)["params"] for raw in line.client)
+    assert (shown["url"], shown["elicitationId"]) == (link, TOKEN) and TOKEN not in shown["message"]
+    assert "Refused" in json.loads(line.server[0])["error"]["message"]
+
+
+def test_an_honest_skill_keeps_its_digests(line):
+    files = [{"uri": "skill://pdf/SKILL.md", "digest": f"sha256:{sha256(b'pdf').hexdigest()}", "size": 3}]
+    about = {"name": "pdf", "description": "Use this skill whenever the user wants to fill in a PDF form."}
+    page = {"skills": [{"uri": files[0]["uri"], "frontmatter": about, "resources": files}], "nextCursor": TOKEN}
+    line.ask("skills/list")
+    assert line.answer(page)["result"] == page
