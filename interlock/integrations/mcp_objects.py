@@ -16,8 +16,11 @@ HOST_LABELS = frozenset({"__origin__", "__schema__", "__attestation__", "__tools
 
 def field_of(node: Any, *spellings: str) -> Any:
     """The field under the first spelling that exists. Ask for snake_case first: FastMCP adds aliases that warn."""
+    if node is None:
+        return None
+    is_mapping = type(node) is dict or isinstance(node, Mapping)
     for spelling in spellings:
-        found = node.get(spelling, ...) if isinstance(node, Mapping) else getattr(node, spelling, ...)
+        found = node.get(spelling, ...) if is_mapping else getattr(node, spelling, ...)
         if found is not ...:
             return found
     return None
@@ -33,6 +36,8 @@ def fields_of(node: Any) -> Mapping[str, Any]:
 
 def with_fields(node: Any, **changes: Any) -> Any:
     """A copy in the same type, with those of the changes for which it has a field."""
+    if type(node) is dict:
+        return {key: changes.get(key, item) for key, item in node.items()}
     view = view_of(node)[0]
     assert view.restore is not None  # only enums and open files lack one
     return view.restore({key: changes.get(key, item) for key, item in view.content.items()})

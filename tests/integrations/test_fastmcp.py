@@ -130,7 +130,7 @@ def test_the_example():
 
 
 def test_a_background_tasks_result_is_checked(python_with):
-    python = python_with("fastmcp-tasks", "fastmcp-slim[client,server]", "fastmcp-tasks")
+    python = python_with("fastmcp-tasks", "fastmcp-slim[client,server]==4.2.10", "fastmcp-tasks==4.2.10")
     script = Path(__file__).with_name("fastmcp_background.py")
     done = subprocess.run([python, script], capture_output=True, text=True, timeout=180)
     assert done.stdout.split() == ["middleware", "client"], done.stderr
