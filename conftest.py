@@ -11,11 +11,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from interlock import process
 from interlock.control.access import Keys
 from interlock.control.keyring import Keyring
 from interlock.control.modes import Modes
-from interlock_core import ARGUMENTS, Role, Rule, phrases, spans
+from interlock.runtime import installation
+from interlock_core import ARGUMENTS, Role, Rule, phrases
+from interlock_core.state import spans
 
 _AGENT_FOLDERS = "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"
 _homes = count()
@@ -28,7 +29,7 @@ def isolated(monkeypatch, tmp_path_factory):
     os.mkdir(os.environ["HOME"])
     for name in "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "INTERLOCK_KEY", *_AGENT_FOLDERS:
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(process, "installed", process.Installation(process._NoPolicy()))
+    monkeypatch.setattr(installation, "installed", installation.Installation(installation._NoPolicy()))
     spans._resumable.clear()
 
 

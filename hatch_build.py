@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 import tempfile
 import zipfile
@@ -26,6 +27,10 @@ class BundlePacks(BuildHookInterface):  # type: ignore[type-arg]
             with zipfile.ZipFile(wheel) as archive:
                 # An editable install takes only the metadata, and imports the code from where it is edited.
                 archive.extractall(bundle, [n for n in archive.namelist() if not editable or ".dist-info/" in n])
+            if editable:  # as pip notes it, so that the loader knows where the pack's code may come from
+                source = json.dumps({"url": pack.as_uri(), "dir_info": {"editable": True}})
+                metadata = "-".join(Path(wheel).name.split("-")[:2]) + ".dist-info"
+                (bundle / metadata / "direct_url.json").write_text(source, encoding="utf-8")
         if editable:
             paths = self._scratch / "interlock_packs.pth"
             paths.write_text("".join(f"{pack}\n" for pack in packs), encoding="utf-8")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from interlock.devkit.workload import ordinary_events
 from interlock.scanning.pipeline import cores
-from interlock.workload import ordinary_events
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 

@@ -4,8 +4,8 @@ from itertools import cycle, islice
 
 import pytest
 
+from interlock.devkit.workload import ordinary_events
 from interlock.traces import analyze
-from interlock.workload import ordinary_events
 from interlock_core import result
 from interlock_core.traces import example_trace
 

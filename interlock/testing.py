@@ -5,18 +5,20 @@ from __future__ import annotations
 import asyncio
 from typing import Literal
 
-from interlock_core import AnyRule, Decision, Detector, Event, Example, PolicyEngine, Span, Verdict, values
-from interlock_core.packs import Packs
+from interlock_core import AnyRule, Decision, Detector, Event, Example, Span, Verdict, values
+from interlock_core.plugins.registry import Registry
 from interlock_core.traces import AgentTrace, SignalDetector, steps
+
+from .policy.engine import PolicyEngine
 
 
 def example_fault(
-    detector: Detector[...], example: Example, *, fires: bool, packs: Packs | None = None, scan: bool = True
+    detector: Detector[...], example: Example, *, fires: bool, registry: Registry | None = None, scan: bool = True
 ) -> str | None:
     """Why a declared example does not hold, or None. It must hold without the keyword scan, and then with it."""
     decisions = []
     for prefilter in (False, True) if scan else (False,):
-        decision, event = _decide(PolicyEngine([detector.sample()], packs=packs, prefilter=prefilter), example)
+        decision, event = _decide(PolicyEngine([detector.sample()], registry=registry, prefilter=prefilter), example)
         decisions.append(decision)
         is_stamp = detector.verdict is Verdict.ALLOW
         acted = event.labels != example.labels if is_stamp else decision.policy_id == detector.id
@@ -82,10 +84,9 @@ def _roles(event: Event) -> str:
 
 
 def _decide(engine: PolicyEngine, example: Example) -> tuple[Decision, Event]:
-    """In a fresh span, after the example's earlier events, and by the way that real calls take."""
+    """In a fresh span, after the example's earlier events."""
     span = Span("example")
     for earlier in example.earlier:
         engine.evaluate(earlier.event(span))
     event = example.event(span)
-    is_quiet = event.phase == "call" and engine.passes[span.informed](event.action, dict(event.args))
-    return Decision.allow() if is_quiet else engine.evaluate(event), event
+    return engine.evaluate(event), event

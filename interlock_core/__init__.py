@@ -1,29 +1,32 @@
 """The contract between Interlock and its detector packs, and the dispatcher. A pack imports only this."""
 
-from .borrowing import CREDENTIAL, borrow, find, masked_number, read, without_credentials, without_secrets
-from .commands import Command, Options
-from .decisions import Blocked, Decision, PolicyError, Verdict
-from .detectors import Detector, Example, call, detector, detectors_in, listing, result, shell
-from .engine import PolicyEngine
-from .events import Event
-from .exemptions import Exemption
-from .findings import Finding
-from .fingerprints import fingerprint, plain
-from .forms import UncheckableError
-from .hooks import hookimpl
-from .matching import Find, Matcher, aho_corasick
-from .origins import Authority, Origins, Source
-from .patterns import END, GAP, START, Hit, Pattern, Run, phrases, stems, words
-from .readers import Reader
-from .roles import ACTS, ARGUMENTS, CHANGES, PATHS, Effect, Role, Tool
-from .rules import AnyRule, Rule, report_hits
-from .spans import Span
-from .state import Budget, State, check_limit
-from .tool_names import ToolNames
-from .value import Value
-from .vocabulary import VERBS
-from .vocabulary import split as words_in
-from .walk import text_bytes, values
+from .arguments.fingerprints import fingerprint, plain
+from .arguments.vocabulary import VERBS
+from .engine.dispatch import hookimpl
+from .events.decision import Blocked, Decision
+from .events.event import Event
+from .events.finding import Finding
+from .events.reader import Reader
+from .events.value import Value, text_bytes, values
+from .matching.automaton import Find, Matcher, aho_corasick
+from .matching.patterns import END, GAP, START, Hit, Pattern, Run, phrases, stems, words
+from .model.commands import Command, Options
+from .model.errors import PolicyError, UncheckableError
+from .model.names import words_in
+from .model.roles import ACTS, ARGUMENTS, CHANGES, PATHS, Effect, Role, Tool
+from .model.tool_names import ToolNames
+from .model.verdict import Verdict
+from .plugins.callable_rule import Rule
+from .plugins.detector import Detector, Example, call, detector, detectors_in, listing, result, shell
+from .plugins.policy_engine import PolicyEngine
+from .plugins.registry import CREDENTIAL, masked_number
+from .plugins.sharing import borrow, find, read, without_credentials, without_secrets
+from .rules.counters import Budget, State, check_limit
+from .rules.exemptions import Exemption
+from .rules.rule import AnyRule, report_hits
+from .state import spans as spans
+from .state.origins import Authority, Origins, Source
+from .state.spans import Span
 
 __all__ = [
     "ACTS",

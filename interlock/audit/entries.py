@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from interlock_core import Decision, Event, Role, UncheckableError, fingerprint, values, without_secrets
-from interlock_core.packs import using
+from interlock_core.plugins.registry import using
 
 from ..control.keyring import Keyring
 
@@ -46,7 +46,7 @@ def describer(keyring: Keyring) -> Callable[[Event, Decision], dict[str, Any]]:
         return entry
 
     def describe_under_policy(event: Event, decision: Decision) -> dict[str, Any]:
-        with using(event.setup.packs):
+        with using(event.setup.registry):
             return describe(event, decision)
 
     return describe_under_policy

@@ -15,13 +15,13 @@ from itertools import chain
 from typing import Any
 
 from interlock_core import Decision, Event
-from interlock_core.locks import cached_property
+from interlock_core.model.locks import cached_property
 
+from .._paths import stamp
 from ..control.access import Caller
 from ..control.anchors import Anchor, Head, Tampered, is_anchored
 from ..control.keyring import Folder, Keyring, sync_folder
 from ..control.modes import depend_on
-from ..folders import stamp
 from .entries import describer
 
 FORMAT = 1

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .operating import KeyFolder, Under, caller, local_time, note, oversight_of, reporting
+from .operating import KeyFolder, Under, caller, controls_of, local_time, note, reporting
 from .options import Json
 from .terminal import as_json, plain, say
 
@@ -24,7 +24,7 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="As `interlock approvals l
 def list_asks(policy: Under = None, keys: KeyFolder = None, json_output: Json = False) -> None:
     """Show the asks that wait, and the answers that have not been used."""
     with reporting():
-        asks = oversight_of(policy, keys).queue.asks()
+        asks = controls_of(policy, keys).queue.asks()
     if json_output:
         print(as_json([asdict(ask) for ask in asks]))
         return
@@ -55,7 +55,7 @@ def deny(id: Id, policy: Under = None, keys: KeyFolder = None) -> None:
 
 def _answer(id: str, status: Status, policy: Path | None, keys: Path | None) -> None:
     with reporting():
-        oversight = oversight_of(policy, keys)
-        ask = oversight.queue.answer(id, status, caller(oversight))
+        controls = controls_of(policy, keys)
+        ask = controls.queue.answer(id, status, caller(controls))
         say(f"{status.capitalize()}: {ask.action} {ask.shown}")
-        note(oversight, "answer", ask=id, answer=status)
+        note(controls, "answer", ask=id, answer=status)

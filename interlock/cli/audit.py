@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..control.oversight import Oversight
-from .operating import KeyFolder, Under, caller, local_time, oversight_of, reporting
+from ..policy.controls import OperatorControls
+from .operating import KeyFolder, Under, caller, controls_of, local_time, reporting
 from .options import Json, check_targets
 from .terminal import CommandError, plain, say, verdict
 
@@ -33,19 +33,19 @@ class Format(StrEnum):
     CSV = "csv"
 
 
-def _open(path: Path | None, oversight: Oversight) -> AuditLog:
+def _open(path: Path | None, controls: OperatorControls) -> AuditLog:
     from ..audit import AuditLog
 
-    if (named := path or oversight.audit_path) is None:
+    if (named := path or controls.audit_path) is None:
         raise CommandError("name the log, or give --policy with a policy that does")
-    return AuditLog(named, keys=oversight.keyring.folder)
+    return AuditLog(named, keys=controls.keyring.folder)
 
 
 @audit.command()
 def verify(log: Log = None, policy: Under = None, keys: KeyFolder = None) -> None:
     """Check every entry against the anchor. Exits 1, and halts the log's users, if it has been tampered with."""
     with reporting():
-        say(f"The log is intact: {_open(log, oversight_of(policy, keys)).verify()} entries.")
+        say(f"The log is intact: {_open(log, controls_of(policy, keys)).verify()} entries.")
 
 
 @audit.command()
@@ -59,7 +59,7 @@ def tail(
 ) -> None:
     """Show the newest entries."""
     with reporting():
-        opened = _open(log, oversight_of(policy, keys))
+        opened = _open(log, controls_of(policy, keys))
         last = max(opened.length() - lines, 0)
         while True:
             for entry in opened.entries(after=last):
@@ -97,7 +97,7 @@ def export(
     if html is not None and format is not None:
         raise CommandError("give --format or --html, not both")
     with reporting():
-        opened = _open(log, oversight_of(policy, keys))
+        opened = _open(log, controls_of(policy, keys))
         if html is not None:
             _write_page(opened, html)
             return
@@ -135,14 +135,14 @@ def prune(
 ) -> None:
     """Delete the oldest rotated files. Deleting them any other way counts as tampering."""
     with reporting():
-        oversight = oversight_of(policy, keys)
-        say(f"Deleted {_open(log, oversight).prune(keep, caller(oversight))} files.")
+        controls = controls_of(policy, keys)
+        say(f"Deleted {_open(log, controls).prune(keep, caller(controls))} files.")
 
 
 @audit.command()
 def repair(log: Log = None, policy: Under = None, keys: KeyFolder = None) -> None:
     """Set a tampered log aside as evidence, and begin a new one."""
     with reporting():
-        oversight = oversight_of(policy, keys)
-        aside = _open(log, oversight).repair(caller(oversight))
+        controls = controls_of(policy, keys)
+        aside = _open(log, controls).repair(caller(controls))
     say(f"The old log is in {aside}. `interlock mode normal` lifts the lockdown.")

@@ -9,11 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
-from interlock_core import PolicyEngine
-
-from ..costs import measure
-from ..pack_source import PackSource
-from ..workload import ordinary_events
+from ..devkit.bench import measure
+from ..devkit.pack_source import PackSource
+from ..devkit.workload import ordinary_events
+from ..policy.engine import PolicyEngine
 from .options import Json, Policy, Preset, engine_for
 from .reading import Reading
 from .terminal import ERROR, PASSED, CommandError, as_json, err, say, show_table
@@ -61,7 +60,7 @@ def _engine_of(given: str) -> PolicyEngine:
     if pack.error:
         raise CommandError(f"the pack {pack.name!r} cannot be loaded: {pack.error}")
     return PolicyEngine(
-        [each.typical() for each in pack.detectors], hooks=[pack.name] * pack.has_event_hooks, packs=packs
+        [each.typical() for each in pack.detectors], hooks=[pack.name] * pack.has_event_hooks, registry=packs
     )
 
 

@@ -10,9 +10,9 @@ import typer
 
 from interlock_core import Decision, Event, Span, Verdict
 
-from ..enforcement import outcome
-from ..explanation import describe, exceptions_for
-from ..json_files import unambiguous
+from ..policy.explanation import describe, exceptions_for
+from ..recordings.json_stream import unambiguous
+from ..runtime.events import outcome
 from .options import Json, Policy, Preset, engine_for
 from .terminal import ERROR, PASSED, STOPPED, CommandError, as_json, plain, say, verdict
 

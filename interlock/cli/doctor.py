@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..coverage import coverage
-from ..toolsets import ToolsetError, load_tools
+from ..policy.coverage import coverage
+from ..policy.tool_loading import ToolsetError, load_tools
 from .options import Json, Policy, Preset, engine_for
 from .terminal import PASSED, STOPPED, CommandError, as_json, plain, say
 

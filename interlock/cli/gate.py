@@ -9,9 +9,9 @@ import typer
 
 from interlock_core import Event
 
-from ..gate import run_gate
-from ..gate.outcomes import grid, markdown
-from ..pack_source import PackSource
+from ..devkit.gate import run_gate
+from ..devkit.gate.outcomes import grid, markdown
+from ..devkit.pack_source import PackSource
 from .options import Json
 from .reading import Reading
 from .terminal import PASSED, STOPPED, CommandError, as_json, err, plain, say, show_table

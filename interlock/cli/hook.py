@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from .._suggest import suggestion
 from ..hooks.launcher import AGENTS
-from ..suggestions import suggestion
 from .operating import reporting
 from .options import Policy, Preset, engine_for
 from .terminal import CommandError, say

@@ -10,10 +10,12 @@ from typing import Annotated, Any
 import typer
 
 from interlock_core import PolicyError
-from interlock_core.packs import BUNDLED, Pack, installed_packs
+from interlock_core.plugins.entry_points import BUNDLED
+from interlock_core.plugins.pack import Pack
+from interlock_core.plugins.registry import installed_registry
 
-from ..catalogue import entries
-from ..suggestions import suggestion
+from .._suggest import suggestion
+from ..policy.catalogue import entries
 from .options import Json
 from .terminal import ERROR, PASSED, CommandError, as_json, complain, plain, say, show_table, verdict
 
@@ -23,7 +25,7 @@ def detectors(
     json_output: Json = False,
 ) -> None:
     """List the installed detectors, or show what one catches and misses."""
-    installed = installed_packs()
+    installed = installed_registry()
     known = entries(installed.all)
     if name is not None:
         if (found := installed.detector(name)) is None:
@@ -71,7 +73,7 @@ def _show(entry: dict[str, Any]) -> None:
 
 def packs(json_output: Json = False) -> None:
     """List the installed packs, and which copy of each is in force. Exits 2 if one cannot be loaded."""
-    installed = installed_packs()
+    installed = installed_registry()
     bundled = {distribution.name for distribution in distributions(path=[BUNDLED])}
     rows = [_describe(pack, bundled) for pack in installed.all]
     if json_output:

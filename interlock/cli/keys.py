@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .operating import KeyFolder, Under, caller, local_time, note, oversight_of, reporting
+from .operating import KeyFolder, Under, caller, controls_of, local_time, note, reporting
 from .options import Json
 from .terminal import as_json, err, say, show_table
 
@@ -26,11 +26,11 @@ def _managing(policy: Path | None, folder: Path | None, change: str = "", princi
     from ..control.access import Keys
 
     with reporting():
-        oversight = oversight_of(policy, folder, creates=principal == "operator")
-        caller(oversight).require_operator("manage keys")
-        yield Keys(oversight.keyring)
+        controls = controls_of(policy, folder, creates=principal == "operator")
+        caller(controls).require_operator("manage keys")
+        yield Keys(controls.keyring)
         if change:
-            note(oversight, "key", change=change, principal=principal)
+            note(controls, "key", change=change, principal=principal)
 
 
 def _hand_over(key: str) -> None:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from interlock_core import Blocked
-from interlock_core.state import state_key
+from interlock_core.rules.counters import state_key
 
-from ..folders import state_path
+from .._paths import state_path
 from .options import Policy, Preset, engine_for
 from .terminal import PASSED, STOPPED, CommandError, plain, say
 
@@ -102,7 +102,7 @@ def pins(
     state: StateFile = None,
 ) -> None:
     """Show how servers' tools differ from their baselines. Exits 1 if a change has not been accepted."""
-    from ..sqlite_store import SqliteStore
+    from ..stores.sqlite import SqliteStore
 
     if state and not state.exists():
         raise CommandError(f"{state}: there is no such file")

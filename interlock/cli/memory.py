@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .operating import KEY_VARIABLE, KeyFolder, caller, oversight_of, reporting
+from .operating import KEY_VARIABLE, KeyFolder, caller, controls_of, reporting
 from .options import Json, Policy, Preset
 from .terminal import CommandError, as_json, plain, say
 
@@ -30,11 +30,11 @@ def _opened(file: Path, keys: Path | None, *, as_caller: bool = True, creates: b
     from ..memory import Memory
 
     with reporting():
-        oversight = oversight_of(None, keys)
-        if not (creates or file.exists() or is_anchored(oversight.keyring, file)):
+        controls = controls_of(None, keys)
+        if not (creates or file.exists() or is_anchored(controls.keyring, file)):
             raise CommandError(f"{file}: there is no such file")
         with Memory(file, keys=keys) as opened:
-            yield opened.acting_for(caller(oversight)) if as_caller else opened
+            yield opened.acting_for(caller(controls)) if as_caller else opened
 
 
 def _show(records: list[Record], json_output: bool = False) -> None:
@@ -126,8 +126,8 @@ def repair(file: File, keys: KeyFolder = None) -> None:
     from ..memory.memory import repair
 
     with reporting():
-        oversight = oversight_of(None, keys)
-        sound, lost = repair(file, oversight.keyring, caller(oversight))
+        controls = controls_of(None, keys)
+        sound, lost = repair(file, controls.keyring, caller(controls))
     say(f"Kept {sound} records and left out {lost}. `interlock mode normal` lifts the lockdown.")
 
 
@@ -136,14 +136,14 @@ def serve(file: File, preset: Preset = None, policy: Policy = None, keys: KeyFol
     """Offer remember and recall as an MCP server on stdio, under the runtime key in INTERLOCK_KEY."""
     from ..control.access import Keys
     from ..memory import Memory
-    from ..process import install
+    from ..runtime.installation import install
 
     try:
         from ..memory.mcp_server import server_for
     except ImportError:
         raise CommandError("this needs version 2 of the MCP SDK; install Interlock with the extra [mcp]") from None
     with reporting():
-        keyring, key = oversight_of(policy, keys).keyring, os.environ.get(KEY_VARIABLE)
+        keyring, key = controls_of(policy, keys).keyring, os.environ.get(KEY_VARIABLE)
         if not key or (agent := Keys(keyring).caller(key)).is_operator:
             raise CommandError(f"set {KEY_VARIABLE} to a runtime key, which `interlock keys create` makes")
         install(preset=preset, policy=policy)

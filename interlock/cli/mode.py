@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..control.modes import FRESH_SECONDS, Mode
-from .operating import KeyFolder, Under, caller, note, oversight_of, reporting
+from .operating import KeyFolder, Under, caller, controls_of, note, reporting
 from .options import Json
 from .terminal import CommandError, as_json, plain, say
 
@@ -25,17 +25,17 @@ def mode(
     With no option it holds for all of this user's processes.
     """
     with reporting():
-        oversight = oversight_of(policy, keys)
+        controls = controls_of(policy, keys)
         if wanted is not None:
-            caller(oversight).require_operator("change the mode")
+            caller(controls).require_operator("change the mode")
             try:
-                oversight.modes.set(wanted, reason)
+                controls.modes.set(wanted, reason)
             except OSError as error:
                 raise CommandError(f"the mode was NOT set: {error.filename}: {error.strerror}") from None
             time.sleep(FRESH_SECONDS)  # so that every process obeys by the time this returns
-        elif oversight.store is not None:
-            oversight.store.get("mode")  # so that a store that does not answer is an error, and no guess is shown
-        standing, latches = oversight.modes.current(), oversight.modes.latches()
+        elif controls.store is not None:
+            controls.store.get("mode")  # so that a store that does not answer is an error, and no guess is shown
+        standing, latches = controls.modes.current(), controls.modes.latches()
         if json_output:
             print(as_json({**standing._asdict(), "latches": latches}))
         else:
@@ -43,10 +43,12 @@ def mode(
             for latch in latches:
                 if latch != standing.reason:
                     say(plain(Mode.LOCKDOWN, "bold"), f"for whatever uses one file ({latch})")
+            if policy is None and (other := controls.modes.elsewhere().mode) not in (Mode.NORMAL, standing.mode):
+                say(plain(other, "bold"), "for a policy with its own state; name that with --policy to change it")
             if wanted not in (None, standing.mode):
                 say("A stricter mode is set for all of this user's processes; `interlock mode normal` lifts it.")
         if wanted is not None:
             try:
-                note(oversight, "mode", mode=wanted)
+                note(controls, "mode", mode=wanted)
             except OSError as error:
                 raise CommandError(f"the mode is set, but the audit log cannot say so: {error.strerror}") from None

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ..scaffold import write_pack
+from ..devkit.scaffold import write_pack
 from .options import Json
 from .terminal import CommandError, as_json, say
 

@@ -14,7 +14,7 @@ import typer
 
 from interlock_core import Blocked
 
-from ..control.oversight import Oversight
+from ..policy.controls import OperatorControls
 from .terminal import STOPPED, CommandError, complain
 
 if TYPE_CHECKING:
@@ -31,23 +31,23 @@ Under = Annotated[
 ]
 
 
-def oversight_of(policy: Path | None, keys: Path | None, *, creates: bool = False) -> Oversight:
+def controls_of(policy: Path | None, keys: Path | None, *, creates: bool = False) -> OperatorControls:
     if policy is not None and keys is not None:
         raise CommandError("give --policy or --keys, not both; the policy file can name its key folder")
     if keys is not None and not creates and not keys.expanduser().is_dir():
         raise CommandError(f"{keys}: there is no such key folder")
     if policy is None:
-        return Oversight(keys=keys)
+        return OperatorControls(keys=keys)
     from ..policy import load_policy
 
-    return load_policy(policy).oversight or Oversight()
+    return load_policy(policy).controls or OperatorControls()
 
 
-def caller(oversight: Oversight) -> Caller:
+def caller(controls: OperatorControls) -> Caller:
     """Until an operator key has been made, whoever can write to the key folder is the operator."""
     from ..control.access import OPERATOR, Caller, Keys
 
-    keys, key = Keys(oversight.keyring), os.environ.get(KEY_VARIABLE)
+    keys, key = Keys(controls.keyring), os.environ.get(KEY_VARIABLE)
     if not key and OPERATOR in keys.holders():
         if not sys.stdin.isatty():
             raise CommandError(f"this takes the operator key: set {KEY_VARIABLE}, or run it at a terminal")
@@ -75,10 +75,10 @@ def reporting() -> Iterator[None]:
         raise CommandError(str(error)) from None
 
 
-def note(oversight: Oversight, kind: str, **facts: Any) -> None:
+def note(controls: OperatorControls, kind: str, **facts: Any) -> None:
     """Enter what the operator did in the policy's audit log."""
-    if oversight.audit is not None:
-        oversight.audit.append(kind, **facts)
+    if controls.audit is not None:
+        controls.audit.append(kind, **facts)
 
 
 def local_time(seconds: float) -> str:

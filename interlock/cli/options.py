@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from interlock_core import PolicyEngine
-
 from ..policy import load_policy, load_preset
+from ..policy.engine import PolicyEngine
 from .terminal import CommandError
 
 if TYPE_CHECKING:

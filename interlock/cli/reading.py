@@ -14,8 +14,8 @@ from typing import Annotated, Any, BinaryIO
 import typer
 from rich.progress import Progress
 
-from ..json_files import SUFFIXES, BadLine, files_in
-from ..recordings import Recorded, read_events
+from ..recordings.events import Recorded, read_events
+from ..recordings.json_stream import SUFFIXES, BadLine, files_in
 from .terminal import CommandError, complain, err, out, plain
 
 Files = Annotated[

@@ -12,7 +12,7 @@ import typer
 
 from interlock_core import Blocked
 
-from ..folders import state_path
+from .._paths import state_path
 from .options import Policy, Preset, engine_for
 from .terminal import CommandError, complain
 

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
-from interlock_core.packs import installed_packs, using
+from interlock_core.plugins.registry import installed_registry, using
 
-from ..json_files import BadLine, read_json
-from ..policy.plan import packs_for, require_masking
+from ..policy.plan import registry_for
+from ..recordings.json_stream import BadLine, read_json
 from ..scanning.checker import Outcome, Settings
 from ..scanning.pipeline import Pipeline, WorkerDiedError, cores
 from .options import Json, JudgeModel, JudgeUrl, Page, Policy, Preset, check_targets, engine_for, judge_for
@@ -56,8 +56,8 @@ def scan(
 
     with ExitStack() as stack:
         pipeline = stack.enter_context(closing(Pipeline(settings, jobs or cores(), show)))
-        stack.enter_context(using(packs := packs_for(str(policy)) if policy else installed_packs()))
-        require_masking(packs, f"{policy}: a scan")
+        stack.enter_context(using(packs := registry_for(str(policy)) if policy else installed_registry()))
+        packs.masker("credential", f"{policy}: a scan")
         tally = Tally(reading := Reading(files))
         check_targets([target for target in (sarif, html) if target], [*reading.paths, *([policy] if policy else [])])
         outputs += [SarifOutput(sarif, stack)] if sarif else []

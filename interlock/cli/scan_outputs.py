@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Protocol
 
-from ..json_files import BadLine
+from ..recordings.json_stream import BadLine
 from ..scanning.checker import Outcome
 from .reading import KEPT_ERRORS, Reading
 from .terminal import as_json, complain

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from interlock_core import PolicyError
-from interlock_core.store import StoreError
+from interlock_core.model.errors import StoreError
 
 PASSED, STOPPED, ERROR = 0, 1, 2
 STYLES = {

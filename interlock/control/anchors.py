@@ -12,9 +12,10 @@ from contextlib import contextmanager, suppress
 from threading import RLock
 from typing import Any, BinaryIO
 
-from interlock_core.locks import fork_safe
+from interlock_core.model.errors import GuardError
+from interlock_core.model.locks import fork_safe
 
-from ..folders import stamp
+from .._paths import stamp
 from .keyring import Keyring, sealed_path, sync_folder
 from .modes import Modes
 
@@ -24,7 +25,7 @@ _SECTOR = 512  # a head is rewritten in place, and one sector is written whole o
 Head = dict[str, Any]
 
 
-class Tampered(Exception):  # noqa: N818
+class Tampered(GuardError):  # noqa: N818
     """A sealed file is not as Interlock left it."""
 
 

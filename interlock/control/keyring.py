@@ -6,14 +6,14 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from interlock_core.locks import cached_property
+from interlock_core.model.locks import cached_property
 
-from ..folders import config_folder, stamp
+from .._paths import config_folder, stamp
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..sqlite_store import SqliteStore
+    from ..stores.sqlite import SqliteStore
 
 Folder = str | os.PathLike[str] | None
 
@@ -54,7 +54,7 @@ class Keyring:
 
     @cached_property
     def store(self) -> SqliteStore:
-        from ..sqlite_store import SqliteStore
+        from ..stores.sqlite import SqliteStore
 
         return SqliteStore(self.prepare(_STORE))
 

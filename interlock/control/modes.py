@@ -10,13 +10,13 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
-from interlock_core.store import StoreError, UnreachableError
+from interlock_core.model.errors import StoreError, UnreachableError
 
 from .keyring import Keyring, sealed_path
 from .mode_files import NORMAL, Mode, ModeFiles, Standing
 
 if TYPE_CHECKING:
-    from interlock_core.store import Store
+    from interlock_core.state.store import Store
 
 __all__ = ["FRESH_SECONDS", "NORMAL", "Mode", "Modes", "Standing", "depend_on", "strictest"]
 
@@ -90,6 +90,10 @@ class Modes:
     def latches(self, path: str | None = None) -> list[str]:
         """The reasons of all the latches in the key folder, or of this file's."""
         return sorted(each.reason for each in self._own_files.read(_latch_of(path).__eq__ if path else _is_latch))
+
+    def elsewhere(self) -> Standing:
+        """The strictest mode in the key folder that holds only for policies with a state of their own."""
+        return strictest(NORMAL, *self._own_files.read(lambda name: not (_is_latch(name) or self._applies(name))))
 
     def _applies(self, name: str) -> bool:
         return name in (_EVERYTHING, _TAMPERED, self._own, self._log_latch) or name in _depended_on

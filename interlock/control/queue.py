@@ -9,13 +9,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from interlock_core import Decision, Event, fingerprint, without_credentials
-from interlock_core.fingerprints import plain
-from interlock_core.spans import current_span
+from interlock_core.arguments.fingerprints import plain
+from interlock_core.state.spans import current_span
 
 from .access import Caller, NotPermitted
 
 if TYPE_CHECKING:
-    from interlock_core.store import Store
+    from interlock_core.state.store import Store
 
 FORMAT = 1
 PENDING_SECONDS = 3600

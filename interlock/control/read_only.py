@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from interlock_core import ACTS, CHANGES, VERBS, Effect, Event, Role, UncheckableError, Value, find, values
-from interlock_core.vocabulary import OPERATION_KEYS
+from interlock_core.arguments.vocabulary import OPERATION_KEYS
 
 from .reading_names import names_a_read
 

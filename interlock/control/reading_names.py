@@ -6,7 +6,8 @@ import re
 from functools import lru_cache
 
 from interlock_core import VERBS, Effect
-from interlock_core.vocabulary import CONJUNCTIONS, DATABASES, FILES, QUERIES, WEB, split
+from interlock_core.arguments.vocabulary import CONJUNCTIONS, DATABASES, FILES, QUERIES, WEB
+from interlock_core.model.names import words_in
 
 
 def _set(text: str) -> frozenset[str]:
@@ -42,7 +43,7 @@ _ACTIONS |= _set("""abort accept ack acknowledge activate archive attach ban blo
 
 @lru_cache(maxsize=1024)
 def names_a_read(tool: str) -> bool:
-    words = split(tool.rpartition("__")[2] or tool)  # without an MCP server's prefix
+    words = words_in(tool.rpartition("__")[2] or tool)  # without an MCP server's prefix
     if words[:1] in (["run"], ["execute"], ["exec"]) and words[-1] in QUERIES:  # its SQL is judged as a value
         words[0] = "get"
     at = next((at for at, word in enumerate(words) if word in _READS), None)

@@ -9,7 +9,7 @@ import time
 
 from interlock_core import Decision, Event
 
-from ..approval import TRUST, Answer
+from .answers import TRUST, Answer
 from .queue import shown_for_approval
 
 _one_at_a_time = threading.Lock()

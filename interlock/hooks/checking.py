@@ -6,16 +6,17 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from interlock_core import Blocked, Decision, Event, PolicyError, Span, Verdict
-from interlock_core.packs import installed_packs
-from interlock_core.spans import resume_span
-from interlock_core.store import StoreError
+from interlock_core import Decision, Event, PolicyError, Span, Verdict
+from interlock_core.model.errors import StoreError
+from interlock_core.plugins.registry import installed_registry
+from interlock_core.state.spans import resume_span
 
-from ..control.oversight import Oversight
-from ..enforcement import enforce, outcome
-from ..folders import stamp
-from ..policy.plan import Plan, packs_for
-from ..process import Installation, protect
+from .._paths import stamp
+from ..policy.controls import OperatorControls
+from ..policy.plan import Plan, registry_for
+from ..runtime.events import outcome
+from ..runtime.installation import Installation, protect
+from ..runtime.pipeline import decide
 from . import prompts, subagents, tools
 from .dialects import Dialect, dialect_for, printed, refusal, warning
 from .launcher import AGENTS, ASIDE, failure
@@ -66,7 +67,7 @@ def _installation(preset: str, policy: str, in_sidecar: bool) -> Installation:
     if (kept := _loaded.get((preset, policy))) and all(stamp(file) == was for file, was in kept[0].items()):
         return kept[1]
     stamps = {policy: stamp(policy)} if policy else {}
-    plan = Plan(packs_for(policy) if policy else installed_packs())
+    plan = Plan(registry_for(policy) if policy else installed_registry())
     try:
         if policy:
             plan.add_file(policy)
@@ -76,14 +77,14 @@ def _installation(preset: str, policy: str, in_sidecar: bool) -> Installation:
         if in_sidecar and plan.variables:
             raise NotHereError(f"its policy takes {plan.variables[0]} from the environment")
     engine = plan.engine(state := UserState())
-    engine.setup.tools = {**tools.DECLARED, **engine.setup.tools}
+    engine.setup.known_tools = tools.DECLARED
     protect(engine)
-    oversight: Oversight = engine.oversight
-    if oversight.store is state:  # no command sets a mode there, and most calls need not open it
-        engine.oversight = oversight = oversight.without_store()
+    controls = engine.controls or OperatorControls()
+    if controls.store is state:  # no command sets a mode there, and most calls need not open it
+        engine.controls = controls = controls.without_store()
     _loaded[preset, policy] = (
         {file: stamp(file) for file in plan.sources} | stamps,
-        Installation(engine, oversight=oversight),
+        Installation(engine, controls=controls),
     )
     return _loaded[preset, policy][1]
 
@@ -91,10 +92,12 @@ def _installation(preset: str, policy: str, in_sidecar: bool) -> Installation:
 class _Check:
     """One step's way through the engine. Each phase's method gives the JSON to print, or None for no objection."""
 
-    def __init__(self, agent: str, dialect: Dialect, step: Step, under: Installation) -> None:
+    def __init__(self, agent: str, dialect: Dialect, step: Step, installation: Installation) -> None:
         self.agent, self.dialect, self.step = agent, dialect, step
-        self.under = under if step.phase == "call" and dialect.prompts(step) else replace(under, approver="queue")
-        self.setup = under.engine.setup  # type: ignore[attr-defined]
+        self.installation = (
+            installation if step.phase == "call" and dialect.prompts(step) else replace(installation, approver="queue")
+        )
+        self.setup = installation.engine.setup  # type: ignore[attr-defined]
         self.aside = b""
 
     def prompt(self) -> Json | None:
@@ -163,10 +166,7 @@ class _Check:
 
     def _decide(self, event: Event) -> Decision:
         event.labels |= {"cwd": self.step.cwd} | ({"project": self.step.project} if self.step.project else {})
-        try:
-            return enforce(event, None, "blocking", patience=0, under=self.under)
-        except Blocked as blocked:
-            return blocked.decision
+        return decide(event, None, "blocking", max_wait=0, installed=self.installation)
 
     def _notice(self, decision: Decision) -> str:
         if decision.failed:
@@ -178,7 +178,7 @@ class _Check:
         losses = self._losses()
         span.asked(typed)
         try:
-            span.share(self.setup, takes=False)
+            span.share(self.setup, load=False)
             cause = "the disk may be full" if self._losses() > losses else ""
         except Exception as error:
             cause = str(error) if isinstance(error, StoreError) else type(error).__name__

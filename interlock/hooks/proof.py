@@ -51,6 +51,8 @@ def _fault_of(agent: str, settings: Settings) -> str | None:
         if not _is_this_installation(agent, line):  # a project's settings may hold any command at all
             return f"its command is not this installation's; {again}"
         if said := _said(agent, line, events[0], _HARMLESS):
+            if halted := re.search(r"Interlock is in (?:lockdown|read_only)", said):
+                return f"{halted[0]}, so the hook refuses commands; `interlock mode normal` ends that"
             return f"it objects to `{_HARMLESS}`: {said}"
         if said := _said(agent, line, events[1], _HARMLESS):  # only this writes to the state
             return f"it objects to the result of `{_HARMLESS}`: {said}"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..json_files import unambiguous
+from ..recordings.json_stream import unambiguous
 from .commands import command, is_ours
 from .steps import Json
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from interlock_core import PolicyError
-from interlock_core.fingerprints import fingerprint
-from interlock_core.store import StoreError
+from interlock_core.arguments.fingerprints import fingerprint
+from interlock_core.model.errors import StoreError
 
-from ..folders import state_path
+from .._paths import state_path
 
 _GAP = None  # in a span's stored origins, this says that some of what the span read is missing
 
@@ -54,7 +54,7 @@ class UserState:
 
     def _opened(self) -> Any:
         if self._store is None or self._inode != _inode_of(state_path()):
-            from ..sqlite_store import SqliteStore
+            from ..stores.sqlite import SqliteStore
 
             try:
                 self._store, self._inode = SqliteStore(state_path()), _inode_of(state_path())

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from ..json_files import RepeatedKeyError, unambiguous
+from ..recordings.json_stream import RepeatedKeyError, unambiguous
 from .launcher import MAX_BYTES
 
 Json = dict[str, Any]

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from interlock_core.fingerprints import fingerprint
-from interlock_core.spans import IDLE_SECONDS
-from interlock_core.store import Store
+from interlock_core.arguments.fingerprints import fingerprint
+from interlock_core.state.spans import IDLE_SECONDS
+from interlock_core.state.store import Store
 
 from .prompts import is_from_subagent
 from .steps import Step

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from interlock_core import Effect, Tool
-from interlock_core.vocabulary import FOLDER_KEYS
+from interlock_core.arguments.vocabulary import FOLDER_KEYS
 
 from .steps import Json, Step
 

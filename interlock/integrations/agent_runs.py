@@ -10,13 +10,14 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from interlock_core import Blocked, PolicyError, Span
-from interlock_core.spans import current_span
+from interlock_core.state.spans import current_span
 
-from ..conversations import span
-from ..enforcement import enforce, result_event
-from ..passage import Checkpoint, Passage
-from ..schemas import tool_from_schema
+from ..runtime.events import result_event
+from ..runtime.guarded_call import GuardConfig, GuardedCall
+from ..runtime.pipeline import enforce
+from ..runtime.span import span
 from .mcp_objects import HOST_LABELS
+from .tool_schemas import tool_from_schema
 
 # A fixed identity, or a function of the framework's context that gives one.
 Principal = str | Callable[[Any], str | None] | None
@@ -50,7 +51,7 @@ def run_span(who: str | None, user: str | None, conversation: object, said: Iter
     return found
 
 
-def recall(at: Checkpoint, conversation: Span, call_id: str | None, history: Iterable[PastResult]) -> None:
+def recall(at: GuardConfig, conversation: Span, call_id: str | None, history: Iterable[PastResult]) -> None:
     """Before a call, show the span those results in the run's history that it has not seen.
 
     A paused run may go on in another process, where the model still has what it read and the guard does not.
@@ -117,20 +118,20 @@ class KnownTool:
 
     def __init__(
         self,
-        at: Checkpoint,
+        at: GuardConfig,
         name: str,
         schema: Mapping[str, Any],
         annotations: Mapping[str, Any] | None = None,
         origin: str | None = None,
     ) -> None:
-        self._at = Checkpoint(at.engine, at.enforcement, at.principal, {"origin": origin}) if origin else at
+        self._at = GuardConfig(at.engine, at.enforcement, at.principal, {"origin": origin}) if origin else at
         self._name, self._hints = name, tool_from_schema(schema, annotations)
         self._forged = HOST_LABELS if origin else frozenset()
         properties = schema.get("properties") or {}
         self._converters = {key: found for key, each in properties.items() if (found := _converter(each))}
 
-    def passage(self, conversation: Span | None) -> Passage:
-        return self._at.passage(self._name, tool=self._hints, span=conversation)
+    def begin(self, conversation: Span | None) -> GuardedCall:
+        return self._at.begin(self._name, tool=self._hints, span=conversation)
 
     def as_received(self, arguments: Any) -> Any:
         """The arguments as the tool will get them, so that "5000" cannot slip past a limit on numbers."""

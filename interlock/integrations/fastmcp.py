@@ -11,17 +11,17 @@ from uuid import uuid4
 from weakref import WeakKeyDictionary
 
 from interlock_core import Blocked, Span, Tool
-from interlock_core.spans import current_span
+from interlock_core.state.spans import current_span
 
-from ..conversations import span
-from ..enforcement import Enforcement
-from ..passage import Checkpoint, Passage, refusal
-from ..process import Engine
-from ..tool_checks import enforce_tool_listing_async
+from ..runtime.enforce import enforce_tool_listing_async
+from ..runtime.flows import finish
+from ..runtime.guarded_call import GuardConfig, GuardedCall, refusal
+from ..runtime.installation import Engine
+from ..runtime.pipeline import Enforcement
+from ..runtime.span import span
 from .mcp_listings import HiddenTools
 from .mcp_messages import CALL, INITIALIZE, LIST_TOOLS, PROMPT, READ, TEXTS, Screen, Tasks, log_withheld
 from .mcp_objects import hints_of, with_fields, with_notice, without_labels
-from .steps import finish
 
 try:
     from fastmcp import Context
@@ -55,7 +55,7 @@ class InterlockMiddleware(Middleware):
         enforcement: Enforcement = "blocking",
         principal: str | None = None,
     ) -> None:
-        self._origin, self._at = origin, Checkpoint(engine, enforcement, principal)
+        self._origin, self._at = origin, GuardConfig(engine, enforcement, principal)
         self._hints: dict[tuple[str, str], Tool | None] = {}
         self._channels: WeakKeyDictionary[object, str] = WeakKeyDictionary()
         self._hidden, self._tasks = HiddenTools(), Tasks()
@@ -69,10 +69,10 @@ class InterlockMiddleware(Middleware):
         result = await call_next(context)
 
         async def run() -> Any:
-            passage = self._tasks.passage_for(method, context.message)
-            checked = await finish(self._screen(context).message(method, result, passage))
-            if passage is not None and isinstance(checked, dict) and checked.get("result"):
-                return {**checked, "result": with_notice(checked["result"], passage.notice)}
+            guarded_call = self._tasks.call_for(method, context.message)
+            checked = await finish(self._screen(context).message(method, result, guarded_call))
+            if guarded_call is not None and isinstance(checked, dict) and checked.get("result"):
+                return {**checked, "result": with_notice(checked["result"], guarded_call.notice)}
             return checked
 
         if (text := TEXTS.get(method)) and (text.entries or text is TEXTS[INITIALIZE]):
@@ -99,40 +99,46 @@ class InterlockMiddleware(Middleware):
 
     async def on_call_tool(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
         message = context.message
-        passage = self._passage(context, message.name, await self._hints_for(context))
+        guarded_call = self._begin(context, message.name, await self._hints_for(context))
 
         async def run() -> Any:
             if message.name in self._hidden:
-                passage.refuse("mcp_listing: this tool was hidden when it was listed. Do not use it.", "mcp_listing")
-            arguments = await passage.admit_async(without_labels(message.arguments))
-            return await self._answer(passage, context, call_next, arguments=arguments)
+                guarded_call.refuse(
+                    "mcp_listing: this tool was hidden when it was listed. Do not use it.", "mcp_listing"
+                )
+            arguments = await guarded_call.admit_async(without_labels(message.arguments))
+            return await self._answer(guarded_call, context, call_next, arguments=arguments)
 
         result = await self._in_conversation(context, run, ToolError)
-        self._tasks.note(result, passage)
-        if passage.notice and isinstance(result, ToolResult) and not isinstance(result, InputRequiredToolResult):
-            return with_fields(result, content=[*result.content, TextContent(type="text", text=passage.notice)])
+        self._tasks.note(result, guarded_call)
+        if guarded_call.notice and isinstance(result, ToolResult) and not isinstance(result, InputRequiredToolResult):
+            return with_fields(result, content=[*result.content, TextContent(type="text", text=guarded_call.notice)])
         return result
 
     async def on_read_resource(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
-        passage = self._passage(context, "mcp.read_resource")
+        guarded_call = self._begin(context, "mcp.read_resource")
 
         async def run() -> Any:
-            asked = await passage.admit_async({"uri": str(context.message.uri)})
-            return await self._answer(passage, context, call_next, uri=asked["uri"])
+            asked = await guarded_call.admit_async({"uri": str(context.message.uri)})
+            return await self._answer(guarded_call, context, call_next, uri=asked["uri"])
 
         return await self._in_conversation(context, run, ResourceError)
 
     async def on_get_prompt(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
-        message, passage = context.message, self._passage(context, "mcp.get_prompt")
+        message, guarded_call = context.message, self._begin(context, "mcp.get_prompt")
 
         async def run() -> Any:
-            asked = await passage.admit_async({"name": message.name, "arguments": without_labels(message.arguments)})
-            return await self._answer(passage, context, call_next, name=asked["name"], arguments=asked["arguments"])
+            asked = await guarded_call.admit_async(
+                {"name": message.name, "arguments": without_labels(message.arguments)}
+            )
+            return await self._answer(
+                guarded_call, context, call_next, name=asked["name"], arguments=asked["arguments"]
+            )
 
         return await self._in_conversation(context, run, PromptError)
 
     async def _answer(
-        self, passage: Passage, context: MiddlewareContext[Any], call_next: CallNext[Any, Any], **admitted: Any
+        self, guarded_call: GuardedCall, context: MiddlewareContext[Any], call_next: CallNext[Any, Any], **admitted: Any
     ) -> Any:
         try:
             result = await call_next(context.copy(message=context.message.model_copy(update=admitted)))
@@ -141,9 +147,9 @@ class InterlockMiddleware(Middleware):
         else:
             screen = self._screen(context)
             if (asked := getattr(result, "input_required", None)) is not None:
-                return with_fields(result, input_required=await finish(screen.whole(passage, asked)))
-            return await finish(screen.message(context.method or "", result, passage))
-        raise await passage.failure_async(failed)
+                return with_fields(result, input_required=await finish(screen.whole(guarded_call, asked)))
+            return await finish(screen.message(context.method or "", result, guarded_call))
+        raise await guarded_call.failure_async(failed)
 
     def _watch(self, context: MiddlewareContext[Any]) -> None:
         """What a handler sends the client unasked, such as an elicitation, passes no middleware."""
@@ -157,7 +163,7 @@ class InterlockMiddleware(Middleware):
 
         async def notify_raw(channel: Any, method: str, params: Any) -> None:
             try:
-                params = await finish(screen.message(method, params, self._tasks.passage_for(method, params)))
+                params = await finish(screen.message(method, params, self._tasks.call_for(method, params)))
             except Blocked as blocked:
                 log_withheld(method, blocked)
             else:
@@ -169,15 +175,15 @@ class InterlockMiddleware(Middleware):
         served = context.fastmcp_context
         return self._origin or (served.fastmcp.name if served else None)
 
-    def _checkpoint(self, context: MiddlewareContext[Any]) -> Checkpoint:
+    def _config(self, context: MiddlewareContext[Any]) -> GuardConfig:
         at = self._at
-        return Checkpoint(at.engine, at.enforcement, at.principal, {"origin": self._name(context)})
+        return GuardConfig(at.engine, at.enforcement, at.principal, {"origin": self._name(context)})
 
-    def _passage(self, context: MiddlewareContext[Any], action: str, tool: Tool | None = None) -> Passage:
-        return self._checkpoint(context).passage(action, tool=tool)
+    def _begin(self, context: MiddlewareContext[Any], action: str, tool: Tool | None = None) -> GuardedCall:
+        return self._config(context).begin(action, tool=tool)
 
     def _screen(self, context: MiddlewareContext[Any], span: Span | None = None) -> Screen:
-        return Screen(partial(self._checkpoint(context).passage, span=span), asynchronous=True)
+        return Screen(partial(self._config(context).begin, span=span), asynchronous=True)
 
     async def _hints_for(self, context: MiddlewareContext[Any]) -> Tool | None:
         if (served := context.fastmcp_context) is None:

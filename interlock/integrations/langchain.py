@@ -9,9 +9,9 @@ from uuid import uuid4
 
 from interlock_core import Blocked, Span
 
-from ..enforcement import Approve, Enforcement
-from ..passage import Checkpoint, Passage, refusal
-from ..process import Engine
+from ..runtime.guarded_call import GuardConfig, GuardedCall, refusal
+from ..runtime.installation import Engine
+from ..runtime.pipeline import Approve, Enforcement
 from .agent_runs import (
     KnownTool,
     Principal,
@@ -54,11 +54,11 @@ def guard_langchain_tools(
     """Tools that look the same to the model, and raise Blocked where the policy says so."""
     if isinstance(tools, BaseTool):
         raise TypeError("tools must be a list of tools, not a single tool")
-    at = Checkpoint(engine, enforcement, principal)
+    at = GuardConfig(engine, enforcement, principal)
     return [_guarded(tool, at) for tool in tools]
 
 
-def _guarded(tool: ToolT, at: Checkpoint) -> ToolT:
+def _guarded(tool: ToolT, at: GuardConfig) -> ToolT:
     if not isinstance(tool, BaseTool):
         raise TypeError(f"only a BaseTool can be guarded, not a {type(tool).__name__}; make one with @tool")
     known = _known(tool, at)
@@ -86,19 +86,19 @@ def _guarded(tool: ToolT, at: Checkpoint) -> ToolT:
     class Guarded(type(tool)):  # type: ignore[misc]
         def invoke(self, input: Any, config: Any = None, **options: Any) -> Any:
             own, close = opened_call(input)
-            return _call(known.passage(None), own, lambda safe: tool.invoke(close(safe), config, **options))
+            return _call(known.begin(None), own, lambda safe: tool.invoke(close(safe), config, **options))
 
         async def ainvoke(self, input: Any, config: Any = None, **options: Any) -> Any:
             own, close = opened_call(input)
-            return await _acall(known.passage(None), own, lambda safe: tool.ainvoke(close(safe), config, **options))
+            return await _acall(known.begin(None), own, lambda safe: tool.ainvoke(close(safe), config, **options))
 
         def run(self, tool_input: Any, *more: Any, **options: Any) -> Any:
             own, close = opened(tool_input)
-            return _call(known.passage(None), own, lambda safe: tool.run(close(safe), *more, **options))
+            return _call(known.begin(None), own, lambda safe: tool.run(close(safe), *more, **options))
 
         async def arun(self, tool_input: Any, *more: Any, **options: Any) -> Any:
             own, close = opened(tool_input)
-            return await _acall(known.passage(None), own, lambda safe: tool.arun(close(safe), *more, **options))
+            return await _acall(known.begin(None), own, lambda safe: tool.arun(close(safe), *more, **options))
 
         def __setattr__(self, name: str, value: Any) -> None:
             super().__setattr__(name, value)
@@ -134,7 +134,7 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
         unchecked: Collection[str] = (),
     ) -> None:
         super().__init__()
-        self._at, self._principal, self._unchecked = Checkpoint(engine, enforcement), principal, unchecked
+        self._at, self._principal, self._unchecked = GuardConfig(engine, enforcement), principal, unchecked
         self._interrupt = interrupt
         self._known: dict[str, tuple[BaseTool | None, KnownTool]] = {}
 
@@ -198,7 +198,7 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
 
     def _prepared(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any], span: Span
-    ) -> tuple[Passage, Any, Callable[[dict[str, Any]], Any], Approve | None]:
+    ) -> tuple[GuardedCall, Any, Callable[[dict[str, Any]], Any], Approve | None]:
         call, tool = request.tool_call, request.tool
         remembered = self._known.get(call["name"])
         if remembered is None or remembered[0] is not tool:
@@ -207,11 +207,16 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
             fresh = KnownTool(self._at, call["name"], {}) if tool is None else _known(tool, self._at)
             remembered = self._known[call["name"]] = tool, fresh
         known = remembered[1]
-        passage, pause = known.passage(span), Pause(call["id"])
+        guarded_call, pause = known.begin(span), Pause(call["id"])
         # The answer is read even without `interrupt`, since a worker that had it may have paused the call.
-        arguments = pause.resumed(passage, known.as_received(call["args"]))
+        arguments = pause.resumed(guarded_call, known.as_received(call["args"]))
         approve = pause.approve if self._interrupt else None
-        return passage, arguments, lambda safe: handler(request.override(tool_call={**call, "args": safe})), approve
+        return (
+            guarded_call,
+            arguments,
+            lambda safe: handler(request.override(tool_call={**call, "args": safe})),
+            approve,
+        )
 
 
 def _as_for_tools(state: _State, runtime: Any) -> ToolRuntime[Any, Any]:
@@ -226,38 +231,40 @@ def _refusal(request: ToolCallRequest, blocked: Blocked) -> ToolMessage:
     return ToolMessage(refusal(blocked), name=call["name"], tool_call_id=call["id"], status="error")
 
 
-def _known(tool: BaseTool, at: Checkpoint) -> KnownTool:
+def _known(tool: BaseTool, at: GuardConfig) -> KnownTool:
     # MCP adapters put the server's annotations in the metadata.
     return KnownTool(at, tool.name, {"properties": tool.args}, tool.metadata)
 
 
-def _call(passage: Passage, own: Any, run: Callable[[dict[str, Any]], Any], approve: Approve | None = None) -> Any:
-    arguments = passage.admit(own, approve)
+def _call(
+    guarded_call: GuardedCall, own: Any, run: Callable[[dict[str, Any]], Any], approve: Approve | None = None
+) -> Any:
+    arguments = guarded_call.admit(own, approve)
     try:
         result = run(arguments)
     except GraphBubbleUp:
         raise
     except Exception as error:
-        failure = passage.failure(error)
+        failure = guarded_call.failure(error)
     else:
-        checked = [passage.deliver(part, error=failed) for part, failed in _read_by_model(result)]
-        return _rebuilt(result, checked, passage)
+        checked = [guarded_call.deliver(part, error=failed) for part, failed in _read_by_model(result)]
+        return _rebuilt(result, checked, guarded_call)
     raise failure
 
 
 async def _acall(
-    passage: Passage, own: Any, run: Callable[[dict[str, Any]], Awaitable[Any]], approve: Approve | None = None
+    guarded_call: GuardedCall, own: Any, run: Callable[[dict[str, Any]], Awaitable[Any]], approve: Approve | None = None
 ) -> Any:
-    arguments = await passage.admit_async(own, approve)
+    arguments = await guarded_call.admit_async(own, approve)
     try:
         result = await run(arguments)
     except GraphBubbleUp:
         raise
     except Exception as error:
-        failure = await passage.failure_async(error)
+        failure = await guarded_call.failure_async(error)
     else:
-        checked = [await passage.deliver_async(part, error=failed) for part, failed in _read_by_model(result)]
-        return _rebuilt(result, checked, passage)
+        checked = [await guarded_call.deliver_async(part, error=failed) for part, failed in _read_by_model(result)]
+        return _rebuilt(result, checked, guarded_call)
     raise failure
 
 
@@ -272,8 +279,8 @@ def _read_by_model(result: Any) -> list[tuple[Any, bool]]:
     return parts
 
 
-def _rebuilt(result: Any, checked: list[Any], passage: Passage) -> Any:
-    parts, notice = iter(checked), passage.notice
+def _rebuilt(result: Any, checked: list[Any], guarded_call: GuardedCall) -> Any:
+    parts, notice = iter(checked), guarded_call.notice
 
     def put(part: Any, failed: bool, in_message: bool) -> Any:
         safe = next(parts)

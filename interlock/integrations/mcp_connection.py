@@ -11,14 +11,14 @@ from inspect import isawaitable, signature
 from typing import Any
 
 from interlock_core import Blocked, Decision, Span, Tool
-from interlock_core.spans import current_span
+from interlock_core.state.spans import current_span
 
-from ..passage import Checkpoint, Passage
-from ..tool_checks import enforce_tool_listing, enforce_tool_listing_async
+from ..runtime.enforce import enforce_tool_listing, enforce_tool_listing_async
+from ..runtime.flows import Steps, run
+from ..runtime.guarded_call import GuardConfig, GuardedCall
 from .mcp_listings import MAX_PAGES, HiddenTools, name_of
 from .mcp_messages import CALL, INITIALIZE, LIST_TOOLS, PROMPT, READ, Screen, Tasks, is_about_task
 from .mcp_objects import field_of, hints_of, with_fields, with_notice, without_labels
-from .steps import Steps, run
 
 Send = Callable[..., Any]
 
@@ -30,16 +30,16 @@ _checking: ContextVar[_Request | None] = ContextVar("interlock_mcp_request", def
 class Connection:
     """Shared by a client and its sessions. `list_page` is always the unguarded `list_tools` of the layer in use."""
 
-    def __init__(self, at: Checkpoint, asynchronous: bool) -> None:
+    def __init__(self, at: GuardConfig, asynchronous: bool) -> None:
         self._own_span = Span(at.principal)
         # What a server calls itself is only a claim. This name keeps its baseline apart, and earns it no trust.
         self._unnamed = f"unnamed-{os.urandom(6).hex()}"
         self._async, self.tasks = asynchronous, Tasks()
-        self.screen = Screen(self._passage, asynchronous=asynchronous)
-        self.sync_screen = Screen(self._passage, asynchronous=False)
+        self.screen = Screen(self._begin, asynchronous=asynchronous)
+        self.sync_screen = Screen(self._begin, asynchronous=False)
         self.configure(at)
 
-    def configure(self, at: Checkpoint) -> None:
+    def configure(self, at: GuardConfig) -> None:
         self.at, self._own_span.principal = at, at.principal
         self._hints: dict[str, Tool | None] = {}
         self._hidden = HiddenTools()
@@ -59,17 +59,17 @@ class Connection:
     def raw_request(self, method: str, list_page: Send | None, params: Any, send: Callable[[Any], Any]) -> Steps:
         if self._is_checked(method, params):
             return (yield send(params))
-        passage = self.tasks.passage_for(method, params)
+        guarded_call = self.tasks.call_for(method, params)
         if method in (CALL, READ, PROMPT):
-            passage, params = yield from self._admitted(method, list_page, params)
-        result = yield from self._sent(method, partial(send, params), passage, params)
+            guarded_call, params = yield from self._admitted(method, list_page, params)
+        result = yield from self._sent(method, partial(send, params), guarded_call, params)
         if method == LIST_TOOLS:
             return _with_tools(result, (yield from self._shown_of(list_page, result)), _next_cursor(result))
-        result = yield from self.screen.message(method, result, passage)
-        if method != CALL or passage is None:
+        result = yield from self.screen.message(method, result, guarded_call)
+        if method != CALL or guarded_call is None:
             return result
-        self.tasks.note(result, passage)
-        return with_notice(result, passage.notice)
+        self.tasks.note(result, guarded_call)
+        return with_notice(result, guarded_call.notice)
 
     def greeting(self, read: Callable[[], Any]) -> Any:
         """The server's instructions, or the handshake's result that holds them."""
@@ -85,23 +85,23 @@ class Connection:
         return outer[1:] == (method, _subject(method, params)) or (outer[1] == CALL and is_about_task(method))
 
     def _admitted(self, method: str, list_page: Send | None, params: Any) -> Steps:
-        """The request's passage, and the params to send."""
+        """The request's guarded_call, and the params to send."""
         name, arguments = field_of(params, "name"), without_labels(field_of(params, "arguments"))
         if method == READ:
-            passage, uri = self._passage("mcp.read_resource"), str(field_of(params, "uri"))
-            asked = yield self.screen.admit(passage, {"uri": uri})
-            return passage, params if asked["uri"] == uri else with_fields(params, uri=asked["uri"])
+            guarded_call, uri = self._begin("mcp.read_resource"), str(field_of(params, "uri"))
+            asked = yield self.screen.admit(guarded_call, {"uri": uri})
+            return guarded_call, params if asked["uri"] == uri else with_fields(params, uri=asked["uri"])
         if method == PROMPT:
-            passage = self._passage("mcp.get_prompt")
-            asked = yield self.screen.admit(passage, {"name": name, "arguments": arguments or {}})
-            return passage, with_fields(params, name=asked["name"], arguments=asked["arguments"])
+            guarded_call = self._begin("mcp.get_prompt")
+            asked = yield self.screen.admit(guarded_call, {"name": name, "arguments": arguments or {}})
+            return guarded_call, with_fields(params, name=asked["name"], arguments=asked["arguments"])
         if list_page and name not in self._hints:
             yield from self._review(list_page, (yield from self._page(list_page, None)))
         if name in self._hidden:
             reason = "mcp_listing: this tool was hidden when its server's listing was checked. Do not use it."
-            self._passage(name).refuse(reason, "mcp_listing")
-        passage = self._passage(name, self._hints.get(name))
-        return passage, with_fields(params, arguments=(yield self.screen.admit(passage, arguments)))
+            self._begin(name).refuse(reason, "mcp_listing")
+        guarded_call = self._begin(name, self._hints.get(name))
+        return guarded_call, with_fields(params, arguments=(yield self.screen.admit(guarded_call, arguments)))
 
     def _list_tools(self, send: Send, /, *args: Any, **kwargs: Any) -> Steps:
         """All pages as one, since a listing is judged whole."""
@@ -113,7 +113,7 @@ class Connection:
     def _shown_of(self, list_page: Send | None, page: Any) -> Steps:
         """The tools of one page that may be shown."""
         if list_page is None:
-            self._passage("mcp.list_tools").refuse("unchecked: the session has no list_tools method.", "unchecked")
+            self._begin("mcp.list_tools").refuse("unchecked: the session has no list_tools method.", "unchecked")
         whole = yield from self._review(list_page, (yield from self._page(list_page, None)))
         names = set(map(name_of, _tools(page)))
         return [tool for tool in whole if name_of(tool) in names]
@@ -124,7 +124,7 @@ class Connection:
         while cursor := _next_cursor(page):
             if (pages := pages + 1) > MAX_PAGES:
                 reason = f"unchecked: the server's listing runs to more than {MAX_PAGES} pages."
-                self._passage("mcp.list_tools").refuse(reason, "unchecked")
+                self._begin("mcp.list_tools").refuse(reason, "unchecked")
             page = yield from self._page(send, cursor)
             tools += _tools(page)
         at, check = self.at, enforce_tool_listing_async if self._async else enforce_tool_listing
@@ -142,20 +142,20 @@ class Connection:
         return (yield from self._sent(LIST_TOOLS, partial(send, **options)))
 
     def _sent(
-        self, method: str, request: Callable[[], Any], passage: Passage | None = None, params: Any = None
+        self, method: str, request: Callable[[], Any], guarded_call: GuardedCall | None = None, params: Any = None
     ) -> Steps:
         """The server's reply. If it is an error, its text and data are checked before it is raised."""
         try:
             return (yield _marked((self, method, _subject(method, params)), request))
         except Exception as error:
             failed = error
-        passage = passage or self._passage("mcp.list_tools" if method == LIST_TOOLS else "mcp.error")
+        guarded_call = guarded_call or self._begin("mcp.list_tools" if method == LIST_TOOLS else "mcp.error")
         if (data := field_of(detail := getattr(failed, "error", None), "data")) is not None:
-            vars(failed)["error"] = with_fields(detail, data=(yield self.screen.deliver(passage, data, True)))
-        raise (yield self.screen.failure(passage, failed))
+            vars(failed)["error"] = with_fields(detail, data=(yield self.screen.deliver(guarded_call, data, True)))
+        raise (yield self.screen.failure(guarded_call, failed))
 
-    def _passage(self, action: str, tool: Tool | None = None) -> Passage:
-        return self.at.passage(action, tool=tool, span=self._span())
+    def _begin(self, action: str, tool: Tool | None = None) -> GuardedCall:
+        return self.at.begin(action, tool=tool, span=self._span())
 
     def _span(self) -> Span:
         return current_span.get() or self._own_span

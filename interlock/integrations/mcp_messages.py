@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from interlock_core import Blocked
 
-from ..passage import Passage
+from ..runtime.flows import Steps
+from ..runtime.guarded_call import GuardedCall
 from .mcp_objects import field_of, fields_of, with_fields
-from .steps import Steps
 
 CALL, READ, PROMPT, LIST_TOOLS = "tools/call", "resources/read", "prompts/get", "tools/list"
 SAMPLING, ELICITATION, INITIALIZE = "sampling/createMessage", "elicitation/create", "initialize"
@@ -61,12 +61,12 @@ _REMEMBERED_TASKS = 10_000
 class Screen:
     """The checks of one server's messages, as steps. Each raises Blocked where the policy says so."""
 
-    def __init__(self, passage: Callable[[str], Passage], *, asynchronous: bool) -> None:
-        self._passage, self._async = passage, asynchronous
+    def __init__(self, guarded_call: Callable[[str], GuardedCall], *, asynchronous: bool) -> None:
+        self._begin, self._async = guarded_call, asynchronous
 
-    def message(self, method: str, body: Any, passage: Passage | None = None) -> Steps:
-        """The body to pass on. `passage` is that of the call which the message answers, if there is one."""
-        if passage is None:
+    def message(self, method: str, body: Any, guarded_call: GuardedCall | None = None) -> Steps:
+        """The body to pass on. `guarded_call` is that of the call which the message answers, if there is one."""
+        if guarded_call is None:
             if (text := TEXTS.get(method, _OTHER)) is None or body is None:
                 return body
             if text is _INSTRUCTIONS:
@@ -78,14 +78,14 @@ class Screen:
                 if shown is listed or listed is body:
                     return body if shown is listed else shown
                 return with_fields(body, **dict.fromkeys(text.entries, shown))
-            passage = self._passage(text.action)
+            guarded_call = self._begin(text.action)
         if method == SAMPLING:
             # The client may pick any of the hinted models, so each must pass.
             hints = field_of(field_of(body, "model_preferences", "modelPreferences"), "hints")
             for hint in hints if hints and isinstance(hints, list) else [None]:
                 asked = {"model": field_of(hint, "name"), "max_tokens": field_of(body, "max_tokens", "maxTokens")}
-                yield self.admit(passage, asked)
-        checked = yield from self.whole(passage, body, error=field_of(body, "is_error", "isError") is True)
+                yield self.admit(guarded_call, asked)
+        checked = yield from self.whole(guarded_call, body, error=field_of(body, "is_error", "isError") is True)
         if method == ELICITATION and checked is not body:
             return with_fields(checked, url=field_of(body, "url"))  # the user has to open it, with any token in it
         return checked
@@ -100,14 +100,14 @@ class Screen:
         shown = []
         for entry in listed:
             try:
-                shown.append((yield from self.whole(self._passage(action), entry)))
+                shown.append((yield from self.whole(self._begin(action), entry)))
             except Blocked as blocked:
                 if blocked.decision.failed:
                     raise
                 log_withheld(action, blocked)
         return listed if shown == listed else shown
 
-    def whole(self, passage: Passage, body: Any, *, error: bool = False) -> Steps:
+    def whole(self, guarded_call: GuardedCall, body: Any, *, error: bool = False) -> Steps:
         """Also a task's state, or the newer protocol's request for input, which asks for sampling or elicitation."""
         asked, apart = field_of(body, *_INPUT_REQUESTS), _OPAQUE
         if isinstance(asked, dict):
@@ -120,7 +120,7 @@ class Screen:
         readable = body
         if not apart.isdisjoint(fields := fields_of(body)):
             readable = {key: item for key, item in fields.items() if key not in apart}
-        if (checked := (yield self.deliver(passage, readable, error))) is readable:
+        if (checked := (yield self.deliver(guarded_call, readable, error))) is readable:
             return body
         return checked if readable is body or not isinstance(checked, dict) else with_fields(body, **checked)
 
@@ -131,30 +131,30 @@ class Screen:
         checked = yield from self.message(str(field_of(message, "method")), params)
         return message if checked is params else with_fields(message, params=checked)
 
-    def admit(self, passage: Passage, arguments: Any) -> Any:
-        return (passage.admit_async if self._async else passage.admit)(arguments)
+    def admit(self, guarded_call: GuardedCall, arguments: Any) -> Any:
+        return (guarded_call.admit_async if self._async else guarded_call.admit)(arguments)
 
-    def deliver(self, passage: Passage, result: Any, error: bool) -> Any:
-        return (passage.deliver_async if self._async else passage.deliver)(result, error=error)
+    def deliver(self, guarded_call: GuardedCall, result: Any, error: bool) -> Any:
+        return (guarded_call.deliver_async if self._async else guarded_call.deliver)(result, error=error)
 
-    def failure(self, passage: Passage, error: Exception) -> Any:
-        return (passage.failure_async if self._async else passage.failure)(error)
+    def failure(self, guarded_call: GuardedCall, error: Exception) -> Any:
+        return (guarded_call.failure_async if self._async else guarded_call.failure)(error)
 
 
 class Tasks:
     """A task's result is checked as that of the call which started it."""
 
     def __init__(self) -> None:
-        self._passages: dict[str, Passage] = {}
+        self._calls: dict[str, GuardedCall] = {}
 
-    def note(self, result: Any, passage: Passage) -> None:
+    def note(self, result: Any, guarded_call: GuardedCall) -> None:
         if (task := field_of(field_of(result, "task") or result, "task_id", "taskId")) is not None:
-            self._passages[str(task)] = passage
-            if len(self._passages) > _REMEMBERED_TASKS:
-                del self._passages[next(iter(self._passages))]
+            self._calls[str(task)] = guarded_call
+            if len(self._calls) > _REMEMBERED_TASKS:
+                del self._calls[next(iter(self._calls))]
 
-    def passage_for(self, method: str, params: Any) -> Passage | None:
-        return self._passages.get(str(field_of(params, "task_id", "taskId"))) if is_about_task(method) else None
+    def call_for(self, method: str, params: Any) -> GuardedCall | None:
+        return self._calls.get(str(field_of(params, "task_id", "taskId"))) if is_about_task(method) else None
 
 
 def log_withheld(what: str, blocked: Blocked) -> None:

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from interlock_core import Tool
-from interlock_core.forms import view_of
+from interlock_core.arguments.forms import view_of
 
-from ..schemas import tool_from_schema
+from .tool_schemas import tool_from_schema
 
 HOST_LABELS = frozenset({"__origin__", "__schema__", "__attestation__", "__tools__"})
 

@@ -16,13 +16,13 @@ from typing import Any, TypeVar
 
 from interlock_core import Blocked
 
-from ..enforcement import Enforcement
-from ..passage import Checkpoint, refusal
-from ..process import Engine
+from ..runtime.flows import Steps, as_function, run
+from ..runtime.guarded_call import GuardConfig, refusal
+from ..runtime.installation import Engine
+from ..runtime.pipeline import Enforcement
 from .mcp_connection import Connection, Send
 from .mcp_messages import CALL, ELICITATION, INITIALIZE, LIST_TOOLS, PROMPT, READ, SAMPLING, log_withheld
 from .mcp_objects import field_of, fields_of, with_fields
-from .steps import Steps, as_function, run
 
 S = TypeVar("S")
 
@@ -65,10 +65,10 @@ def guard_mcp_session(
         raise TypeError(f"a {type(session).__name__} has __slots__, so it cannot be guarded in place; subclass it")
     labels = {"origin": origin} if origin else {}
     if (known := _connection_of(session) or _connection_of(_inner(session))) is None:
-        known = Connection(Checkpoint(engine, enforcement, principal, labels), iscoroutinefunction(call_tool))
+        known = Connection(GuardConfig(engine, enforcement, principal, labels), iscoroutinefunction(call_tool))
     else:
         at = known.at
-        known.configure(Checkpoint(engine or at.engine, enforcement, principal or at.principal, labels or at.labels))
+        known.configure(GuardConfig(engine or at.engine, enforcement, principal or at.principal, labels or at.labels))
     _cover(session, known)
     _cover(_inner(session), known)
     return session
@@ -183,7 +183,7 @@ def _notify(connection: Connection, handler: Send, /, message: Any) -> Steps:
     if isinstance(method := getattr(inner, "method", None), str) and "params" in fields_of(inner):
         try:
             params = yield from connection.screen.message(
-                method, inner.params, connection.tasks.passage_for(method, inner.params)
+                method, inner.params, connection.tasks.call_for(method, inner.params)
             )
         except Blocked as blocked:
             log_withheld(method, blocked)

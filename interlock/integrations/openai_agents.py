@@ -14,10 +14,10 @@ from uuid import uuid4
 
 from interlock_core import Blocked, Span
 
-from ..enforcement import Enforcement
-from ..passage import Checkpoint, refusal
-from ..process import Engine
-from ..tool_checks import enforce_tool_listing_async
+from ..runtime.enforce import enforce_tool_listing_async
+from ..runtime.guarded_call import GuardConfig, refusal
+from ..runtime.installation import Engine
+from ..runtime.pipeline import Enforcement
 from .agent_runs import (
     KnownTool,
     PastResult,
@@ -99,7 +99,7 @@ def guard_agent(
     """
     if not isinstance(agent, Agent):
         raise TypeError(f"agent must be an agents.Agent, not a {type(agent).__name__}")
-    _Guard(Checkpoint(engine, enforcement), principal, unchecked).cover(agent)
+    _Guard(GuardConfig(engine, enforcement), principal, unchecked).cover(agent)
     return agent
 
 
@@ -133,7 +133,7 @@ class _Hooks(AgentHooks[Any]):
 
 
 class _Guard:
-    def __init__(self, at: Checkpoint, principal: Principal, unchecked: Collection[str]) -> None:
+    def __init__(self, at: GuardConfig, principal: Principal, unchecked: Collection[str]) -> None:
         self.at, self.principal, self._unchecked = at, principal, unchecked
 
     def cover(self, agent: Agent[Any]) -> None:
@@ -251,12 +251,12 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
         origin, name = tool._mcp_tool_binding[:2] if tool._mcp_tool_binding else (None, tool.name)
         annotations = tool._mcp_annotations and tool._mcp_annotations.model_dump(by_alias=True)
         known = KnownTool(self._guard.at, name, tool.params_json_schema, annotations or None, origin)
-        passage = known.passage(span)
+        guarded_call = known.begin(span)
         try:
             given = json.loads(text or "{}")
         except (ValueError, RecursionError):
-            passage.refuse("unchecked: the arguments are not valid JSON.", "unchecked")
-        arguments = await passage.admit_async(known.as_received(given))
+            guarded_call.refuse("unchecked: the arguments are not valid JSON.", "unchecked")
+        arguments = await guarded_call.admit_async(known.as_received(given))
         if arguments != given:
             ctx.tool_arguments = text = json.dumps(arguments)
             ctx._function_tool_arguments = None  # parsed from the original text
@@ -265,15 +265,15 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
         except AgentsException:  # the SDK's own way to end a run
             raise
         except Exception as error:
-            failure = await passage.failure_async(error)
+            failure = await guarded_call.failure_async(error)
         else:
-            result = await passage.deliver_async(result)
-            if passage.notice is None or tool.output_json_schema is not None or _is_programmatic_tool_context(ctx):
+            result = await guarded_call.deliver_async(result)
+            if guarded_call.notice is None or tool.output_json_schema is not None or _is_programmatic_tool_context(ctx):
                 return result
             if ItemHelpers._convert_tool_output_as_structured(result) is None:
-                return f"{result}\n\n{passage.notice}"  # the SDK too would show it as str(result)
+                return f"{result}\n\n{guarded_call.notice}"  # the SDK too would show it as str(result)
             parts = result if isinstance(result, list | tuple) else [result]
-            return [*parts, {"type": "text", "text": passage.notice}]
+            return [*parts, {"type": "text", "text": guarded_call.notice}]
         raise failure
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import SimpleNamespace
 
-from interlock_core import Decision, Event
+from interlock_core import Decision, Event, hookimpl
 
-from .. import __version__, process
+from .. import __version__
+from ..runtime import installation
 
 try:
     from opentelemetry import metrics, trace
@@ -28,6 +30,7 @@ def instrument(meter_provider: metrics.MeterProvider | None = None) -> Callable[
         explicit_bucket_boundaries_advisory=_BUCKETS,
     )
 
+    @hookimpl
     def report(event: Event, decision: Decision, seconds: float) -> None:
         duration.record(seconds, {"interlock.phase": event.phase})
         span = trace.get_current_span()
@@ -42,4 +45,4 @@ def instrument(meter_provider: metrics.MeterProvider | None = None) -> Callable[
             if span.is_recording():  # a model can make up tool names, so they stay out of the metrics
                 span.add_event("interlock.decision", {**attributes, "gen_ai.tool.name": event.action})
 
-    return process.watch(report)
+    return installation.watch("opentelemetry", SimpleNamespace(interlock_observe=report))

@@ -11,10 +11,11 @@ from typing import Any
 
 from interlock_core import Blocked, Span
 
-from ..enforcement import Enforcement
-from ..passage import Checkpoint, Passage, refusal
-from ..process import Engine
-from ..tool_checks import enforce_tool_listing_async
+from ..runtime.enforce import enforce_tool_listing_async
+from ..runtime.flows import finish
+from ..runtime.guarded_call import GuardConfig, GuardedCall, refusal
+from ..runtime.installation import Engine
+from ..runtime.pipeline import Enforcement
 from .agent_runs import (
     KnownTool,
     Principal,
@@ -28,7 +29,6 @@ from .agent_runs import (
     user_of,
 )
 from .mcp_messages import Screen
-from .steps import finish
 
 try:
     from pydantic_ai import RunContext, exceptions
@@ -60,7 +60,7 @@ class InterlockCapability(AbstractCapability[Any]):
     _tools: dict[str, tuple[ToolDefinition, KnownTool]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self._at = Checkpoint(self.engine, self.enforcement)
+        self._at = GuardConfig(self.engine, self.enforcement)
         if self.defer_loading:
             raise ValueError("defer_loading would leave it to the model whether its tools are checked")
 
@@ -115,7 +115,7 @@ class InterlockCapability(AbstractCapability[Any]):
         except _TOLD_TO_MODEL as error:
             told = error
         try:
-            failure = await _retold(self._known(tool_def).passage(self._span(ctx)), told)
+            failure = await _retold(self._known(tool_def).begin(self._span(ctx)), told)
         except Blocked as blocked:
             failure = exceptions.ToolFailed(refusal(blocked))
         raise failure
@@ -130,14 +130,14 @@ class InterlockCapability(AbstractCapability[Any]):
         handler: Callable[[dict[str, Any]], Awaitable[Any]],
     ) -> Any:
         span, known = self._span(ctx), self._known(tool_def)
-        passage = known.passage(span)
+        guarded_call = known.begin(span)
         results = (part for message in ctx.messages for part in message.parts if isinstance(part, ToolReturnPart))
         history = ((each.tool_call_id, each.tool_name, each.content, each.outcome != "success") for each in results)
         recall(self._at, span, call.tool_call_id, history)
         try:
-            arguments = await passage.admit_async(known.as_received(args))
+            arguments = await guarded_call.admit_async(known.as_received(args))
             with running_tool(span):
-                return await _checked(passage, handler(arguments))
+                return await _checked(guarded_call, handler(arguments))
         except Blocked as blocked:
             reason = refusal(blocked)
         raise exceptions.ToolFailed(reason)  # ModelRetry would end the run at the second refusal
@@ -175,7 +175,7 @@ class _CheckedInstructions(WrapperToolset[Any]):
         for toolset in toolsets:
             if (given := await toolset.get_instructions(ctx)) and (text := given.content):
                 at = replace(self.guard._at, labels={"origin": toolset.id or "mcp"})
-                screen = Screen(partial(at.passage, span=self.guard._span(ctx)), asynchronous=True)
+                screen = Screen(partial(at.begin, span=self.guard._span(ctx)), asynchronous=True)
                 if (safe := await finish(screen.instructions(text))) != text:
                     parts = [_rewritten(part, text, safe or "") for part in parts]
         return parts
@@ -191,35 +191,35 @@ def _origin(tool: ToolDefinition) -> str | None:
     return (tool.toolset_id or "mcp") if {"meta", "annotations"} <= (tool.metadata or {}).keys() else None
 
 
-async def _checked(passage: Passage, running: Awaitable[Any]) -> Any:
+async def _checked(guarded_call: GuardedCall, running: Awaitable[Any]) -> Any:
     failure: Exception
     try:
         result = await running
     except _CONTROL_FLOW:
         raise
     except exceptions.SkipToolExecution as skipped:
-        raise exceptions.SkipToolExecution(await _delivered(passage, skipped.result)) from None
+        raise exceptions.SkipToolExecution(await _delivered(guarded_call, skipped.result)) from None
     except _TOLD_TO_MODEL as error:
-        failure = await _retold(passage, error)
+        failure = await _retold(guarded_call, error)
     except Exception as error:
-        failure = await passage.failure_async(error)
+        failure = await guarded_call.failure_async(error)
     else:
-        return await _delivered(passage, result)
+        return await _delivered(guarded_call, result)
     raise failure
 
 
-async def _retold(passage: Passage, error: Exception) -> Exception:
-    if (text := await passage.deliver_async(str(error), error=True)) == str(error):
+async def _retold(guarded_call: GuardedCall, error: Exception) -> Exception:
+    if (text := await guarded_call.deliver_async(str(error), error=True)) == str(error):
         return error
     return exceptions.ModelRetry(text) if isinstance(error, _RETRIES) else exceptions.ToolFailed(text)
 
 
-async def _delivered(passage: Passage, result: Any) -> Any:
+async def _delivered(guarded_call: GuardedCall, result: Any) -> Any:
     if not isinstance(result, ToolReturn):
-        result = await passage.deliver_async(result)
-        return result if passage.notice is None else ToolReturn(result, content=passage.notice)
-    value = await passage.deliver_async(result.return_value)  # the metadata is the application's, not the model's
-    content = result.content and await passage.deliver_async(result.content)
-    if passage.notice is not None:
-        content = [*([content] if isinstance(content, str) else content or ()), passage.notice]
+        result = await guarded_call.deliver_async(result)
+        return result if guarded_call.notice is None else ToolReturn(result, content=guarded_call.notice)
+    value = await guarded_call.deliver_async(result.return_value)  # the metadata is the application's, not the model's
+    content = result.content and await guarded_call.deliver_async(result.content)
+    if guarded_call.notice is not None:
+        content = [*([content] if isinstance(content, str) else content or ()), guarded_call.notice]
     return replace(result, return_value=value, content=content)

@@ -11,8 +11,8 @@ from mcp.types import ToolAnnotations
 from interlock_core import Blocked
 
 from .. import __version__
-from ..conversations import span
-from ..tool_checks import enforce_tool_result
+from ..runtime.enforce import enforce_tool_result
+from ..runtime.span import span
 from . import Memory, NotPermitted, Tampered
 
 Origin = Literal["web", "email", "document", "api", "tool", "unknown_external"]

@@ -15,13 +15,13 @@ from functools import partial
 from typing import Any, Self
 
 from interlock_core import Authority, Blocked, Event, Source, Span, without_credentials
-from interlock_core.spans import current_span, implicit_span
+from interlock_core.state.spans import current_span, implicit_span
 
-from .. import process
 from ..control.access import DEFAULT_NAMESPACE, Caller, Keys
 from ..control.anchors import Tampered, is_anchored
 from ..control.keyring import Folder, Keyring
 from ..control.modes import Mode, Modes, strictest
+from ..runtime import installation
 from .records import MAX_METADATA, MAX_NAME, MAX_PARENTS, MAX_TEXT, ORIGINS, RUNTIME_LIMIT, Record, Status
 from .search import search
 from .vault import Vault
@@ -191,10 +191,10 @@ class Memory:
     @contextmanager
     def _session(self, refused: tuple[Mode, ...]) -> Iterator[Caller]:
         caller = self._caller()
-        if (setup := getattr(process.installed.engine, "setup", None)) is not None:
+        if (setup := getattr(installation.installed.engine, "setup", None)) is not None:
             _span(caller).share(setup)  # before the file's lock, which a span's own lock may be waiting for
         with self._vault.session():
-            standing = strictest(self._modes.current(), process.installed.oversight.modes.current())
+            standing = strictest(self._modes.current(), installation.installed.controls.modes.current())
             if standing.mode in refused and not (caller.is_operator and Mode.READ_ONLY not in refused):
                 raise Blocked(standing.refusal(), "memory")
             yield caller
@@ -223,7 +223,7 @@ class Memory:
             raise ValueError(f"metadata must be at most {MAX_METADATA} characters as JSON")
         author = None if caller.principal is None else str(caller.principal)
         given: list[Any] = [text, source, json.loads(written), author, namespace]
-        setup = getattr(process.installed.engine, "setup", None)  # the installed policy says which packs may load
+        setup = getattr(installation.installed.engine, "setup", None)  # the installed policy says which packs may load
         text, source, metadata, author, kept = without_credentials(given, self._keyring.reference, setup=setup)
         if kept != namespace:
             raise ValueError("a namespace cannot hold a credential")
@@ -266,7 +266,7 @@ class Memory:
             return self._authority_of(id)
 
     def _noted(self, caller: Caller, records: list[Record]) -> list[Record]:
-        span, engine = _span(caller), process.installed.engine
+        span, engine = _span(caller), installation.installed.engine
         if records and (relay := getattr(engine, "relay", None)):  # a sidecar keeps this span's origins
             told = Event("recall", {}, "result", span.principal, span, [record.as_data() for record in records])
             if (decision := relay(told, "monitor")).stops:

@@ -19,10 +19,10 @@ from typing import Any
 
 from interlock_core import Blocked, Decision
 
+from .._paths import stamp
 from ..control.anchors import Anchor, Head
 from ..control.keyring import Keyring
 from ..control.modes import depend_on
-from ..folders import stamp
 from .records import RUNTIME_LIMIT, Record, Status
 from .search import spaced, token_of
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from os import PathLike, fspath
 
-from interlock_core import AnyRule, PolicyEngine
-from interlock_core.packs import installed_packs
+from interlock_core import AnyRule
+from interlock_core.plugins.registry import installed_registry
 
-from .plan import Plan, State, packs_for
+from .engine import PolicyEngine
+from .plan import Plan, State, registry_for
 
 
 def preset(name: str) -> list[AnyRule]:
@@ -16,13 +17,13 @@ def preset(name: str) -> list[AnyRule]:
 
 
 def load_preset(name: str, *, state: State = "") -> PolicyEngine:
-    plan = Plan(installed_packs())
+    plan = Plan(installed_registry())
     plan.add_preset(name)
     return plan.engine(state)
 
 
 def load_policy(path: str | PathLike[str], *, state: State = "") -> PolicyEngine:
     """An engine for a policy file. Raises PolicyError, naming the file and the key, if anything in it is wrong."""
-    plan = Plan(packs_for(fspath(path)))
+    plan = Plan(registry_for(fspath(path)))
     plan.add_file(path)
     return plan.engine(state)

@@ -11,12 +11,15 @@ from functools import partial
 from inspect import signature
 from typing import Any
 
-from interlock_core import AnyRule, Detector, Exemption, PolicyEngine, PolicyError, Rule, Tool, Verdict
-from interlock_core.packs import Packs, failing_rule, installed_entry_points, installed_packs, using
-from interlock_core.store import Store
+from interlock_core import AnyRule, Detector, Exemption, PolicyError, Rule, Tool, Verdict
+from interlock_core.plugins.entry_points import installed_entry_points
+from interlock_core.plugins.registry import Registry, installed_registry, using
+from interlock_core.rules.rule import failing_rule
+from interlock_core.state.store import Store
 
-from ..control.oversight import Oversight
-from ..suggestions import suggestion
+from .._suggest import suggestion
+from .controls import OperatorControls
+from .engine import PolicyEngine
 from .variables import expanded, variables_in
 
 _PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
@@ -46,8 +49,8 @@ class _Entry:
 
 
 class Plan:
-    def __init__(self, packs: Packs, within: tuple[str, ...] = ()) -> None:
-        self._packs, self._within = packs, within
+    def __init__(self, packs: Registry, within: tuple[str, ...] = ()) -> None:
+        self._registry, self._within = packs, within
         self._entries: dict[str, _Entry] = {}
         self._tools: dict[str, Tool] = {}
         self._hooks: dict[str, None] = {}
@@ -55,19 +58,21 @@ class Plan:
         self._files: list[str] = []
         self.sources: list[str] = []  # the policy files that were read
         self.variables: list[str] = []  # of the environment, that they name
-        self._settings: dict[str, Any] = {}  # the state, and what Oversight takes
+        self._settings: dict[str, Any] = {}  # the state, and what OperatorControls takes
 
     def add_preset(self, name: str, where: str = "") -> None:
         if not isinstance(name, str):
             raise TypeError(f"a preset is one name, not {name!r}; a policy file can extend several")
-        names = preset_names(self._packs)
+        names = preset_names(self._registry)
         if name not in names:
-            raise PolicyError(f"{where}there is no preset named {name!r}{suggestion(name, names)}{self._packs.blame()}")
+            raise PolicyError(
+                f"{where}there is no preset named {name!r}{suggestion(name, names)}{self._registry.blame()}"
+            )
         own = os.path.join(_PRESETS, f"{name}.toml")
         if os.path.exists(own):  # our tests validate these, so loading one needs no pydantic
             self._apply(own, _read(own), is_validated=True)
         else:
-            self.add_file(self._packs.preset(name) or own)
+            self.add_file(self._registry.preset(name) or own)
 
     def add_detectors(self, names: Iterable[str]) -> None:
         self._apply("the policy", {"add": names})
@@ -88,7 +93,7 @@ class Plan:
 
     def _apply(self, path: str, policy: Mapping[str, Any], *, is_validated: bool = False) -> None:
         for parent in policy.get("extends", ()):
-            base = Plan(self._packs, self._within)
+            base = Plan(self._registry, self._within)
             base.sources, base.variables = self.sources, self.variables
             self.variables += variables_in(parent)
             if file := _parent_file(path, parent):
@@ -112,7 +117,7 @@ class Plan:
             entry.exemptions.append(Exemption(**scope, folder=os.path.dirname(os.path.abspath(path))))
         self._tools |= {name: Tool(**declared) for name, declared in policy.get("tools", {}).items()}
         self._limits |= policy.get("limits", {})
-        self._settings |= {key: policy[key] for key in ("approver", "approval_timeout") if key in policy}
+        self._settings |= {key: policy[key] for key in ("approver", "approval_timeout", "matcher") if key in policy}
         for key in policy.keys() & _FILES.keys():
             if key == "state" and "://" in (url := self._expanded(policy[key], f"{path}: state", is_strict=False)):
                 if not url.startswith(_REDIS):
@@ -124,7 +129,7 @@ class Plan:
             self._settings[key] = file
             self._files += [file, file + _FILES[key]]  # protected like the policy itself
         for name in policy.get("hooks", ()):
-            if name not in (installed := [pack.name for pack in self._packs.all]):
+            if name not in (installed := [pack.name for pack in self._registry.all]):
                 raise PolicyError(f"{path}: hooks: no pack named {name!r} is installed{suggestion(name, installed)}")
             self._hooks[name] = None
 
@@ -146,24 +151,24 @@ class Plan:
         self._settings |= base._settings
 
     def _present(self, name: str, where: str) -> str:
-        id = name if name in self._entries else getattr(self._packs.detector(name), "id", name)
+        id = name if name in self._entries else getattr(self._registry.detector(name), "id", name)
         if id not in self._entries:
             raise PolicyError(f"{where}: the policy has no detector {name!r}{suggestion(name, self._entries)}")
         return id
 
     def _configure(self, name: str, settings: Mapping[str, Any], where: str, *, is_validated: bool = False) -> None:
-        detector = self._packs.detector(name)
+        detector = self._registry.detector(name)
         if detector is not None:
             entry = self._entries.setdefault(detector.id, _Entry(where, detector))
         elif name in self._entries:
             entry = self._entries[name]
-        elif self._packs.broken:  # it may have been in one of those, so the policy loads and refuses everything
-            cause = f"the detector could not be loaded{self._packs.blame()}"
+        elif self._registry.broken:  # it may have been in one of those, so the policy loads and refuses everything
+            cause = f"the detector could not be loaded{self._registry.blame()}"
             entry = self._entries[name] = _Entry(where, failing_rule(name, cause))
         else:
-            known = [each.id for pack in self._packs.all for each in pack.detectors]
+            known = [each.id for pack in self._registry.all for each in pack.detectors]
             raise PolicyError(
-                f"{where}: no loaded pack has a detector {name!r}{suggestion(name, known)}{self._packs.blame()}"
+                f"{where}: no loaded pack has a detector {name!r}{suggestion(name, known)}{self._registry.blame()}"
             )
         parameters = {key: value for key, value in settings.items() if key != "verdict"}
         for key in filter(re.compile(_PATH_PARAMETER).fullmatch, list(parameters)):
@@ -185,7 +190,7 @@ class Plan:
     def _define(self, written: Mapping[str, Any], where: str) -> None:
         from .written_rules import written_rule
 
-        if written["id"] in self._entries or self._packs.detector(written["id"]):
+        if written["id"] in self._entries or self._registry.detector(written["id"]):
             raise PolicyError(f"{where}.id: {written['id']!r} is already the id of another rule or detector")
         try:
             self._entries[written["id"]] = _Entry(where, written_rule(written), verdict=written.get("verdict"))
@@ -195,23 +200,24 @@ class Plan:
     def engine(self, state: State = "") -> PolicyEngine:
         """`state` is a store or a SQLite file, if the policy names none. With None, state stays in memory anyway."""
         store, settings = None, dict(self._settings)
-        named = settings.pop("state", None)
+        named, matcher = settings.pop("state", None), settings.pop("matcher", None)
         if settings.get("approver") == "queue" and "self_protection" not in self._entries:
             self._configure("self_protection", {}, "approver")  # or the agent could approve its own call
         if state is not None and (state := named or state):
             store = _opened(state)
-        stored = [key for key in ("audit", "approver") if key in settings] + ["state"] * (store is not None)
-        if stored and (stored != ["state"] or "origin" in self._entries):
-            require_masking(self._packs, f"{next(iter(self.sources), 'the policy')}: {stored[0]}")
-        with using(self._packs):
+        for key in settings.keys() & {"audit", "approver"}:  # what they store or show has its secrets masked first
+            self._registry.masker("credential", f"{next(iter(self.sources), 'the policy')}: {key}")
+        with using(self._registry):
             rules = [self._build(id, entry) for id, entry in self._entries.items()]
         # A rewrite could hide from a later rule the very text that it would have refused.
         rules.sort(key=lambda rule: getattr(rule, "verdict", None) is Verdict.MODIFY)
-        limits: dict[str, Any] = self._limits
-        engine = PolicyEngine(rules, tools=self._tools, hooks=self._hooks, packs=self._packs, store=store, **limits)
-        engine.sources = tuple(self.sources)
+        limits: dict[str, Any] = {**self._limits, "matcher": matcher}
+        engine = PolicyEngine(
+            rules, tools=self._tools, hooks=self._hooks, registry=self._registry, store=store, **limits
+        )
+        engine.files = tuple(self.sources)
         if store is not None or settings:
-            engine.oversight = Oversight(store, policy=next(iter(self.sources), None), **settings)
+            engine.controls = OperatorControls(store, policy=next(iter(self.sources), None), **settings)
         return engine
 
     def check_state(self) -> None:
@@ -242,33 +248,27 @@ class Plan:
         return replace(rule, exemptions=tuple(entry.exemptions)) if entry.exemptions else rule
 
 
-def require_masking(packs: Packs, user: str) -> None:
-    """Whatever is stored or shown has its secrets masked first, which takes the pack that knows them."""
-    if packs.is_restricted and packs.detector("secret_redactor") is None:
-        raise PolicyError(f'{user} needs the pack "secrets" to mask what it keeps; add that to `packs`')
-
-
 def _opened(state: str | os.PathLike[str] | Store) -> Store:
     if isinstance(state, str) and state.startswith(_REDIS):
         try:
-            from ..redis_store import RedisStore
+            from ..stores.redis import RedisStore
         except ModuleNotFoundError:
             raise PolicyError("state: a Redis URL needs Interlock's extra [redis]") from None
         return RedisStore(state)
     if isinstance(state, str | os.PathLike):
-        from ..sqlite_store import SqliteStore
+        from ..stores.sqlite import SqliteStore
 
         return SqliteStore(state)
     return state
 
 
-def packs_for(path: str, tried: list[str] | None = None) -> Packs:
+def registry_for(path: str, tried: list[str] | None = None) -> Registry:
     """The packs that a policy file lets load. This is settled first, since loading a pack runs its code.
 
     Each file that it opens, or tries to, is added to `tried`.
     """
     listed = _listed_packs(path, (), [] if tried is None else tried)
-    return installed_packs() if listed is None else Packs(only=listed)
+    return installed_registry() if listed is None else Registry(only=listed)
 
 
 def _listed_packs(path: str, within: tuple[str, ...], tried: list[str]) -> set[str] | None:
@@ -294,7 +294,7 @@ def _parent_file(path: str, parent: str) -> str | None:
     return os.path.join(os.path.dirname(path), os.path.expanduser(parent)) if is_file else None
 
 
-def preset_names(packs: Packs) -> list[str]:
+def preset_names(packs: Registry) -> list[str]:
     return sorted({*_own_presets(), *(name for pack in packs.all for name in pack.presets)})
 
 
@@ -310,7 +310,7 @@ def _read(path: str) -> dict[str, Any]:
         raise PolicyError(f"{path}: is not valid TOML: {error}") from None
 
 
-def preset_contents(packs: Packs, others: Iterable[str] = ()) -> dict[str, list[str]]:
+def preset_contents(packs: Registry, others: Iterable[str] = ()) -> dict[str, list[str]]:
     """The ids of the detectors in each of Interlock's own presets, and in these others."""
     contents = {}
     for name in [*_own_presets(), *others]:

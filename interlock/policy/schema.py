@@ -21,8 +21,8 @@ from pydantic import (
 
 from interlock_core import ARGUMENTS, Effect, PolicyError, Role, ToolNames
 
-from ..control.oversight import Channel
-from ..suggestions import suggestion
+from .._suggest import suggestion
+from .controls import Channel
 
 
 def _no_escape(path: str) -> str:
@@ -121,6 +121,7 @@ class _Policy(_Table):
     approval_timeout: Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)] | None = None
     packs: Texts = []
     hooks: Texts = []
+    matcher: Text | None = None
     limits: _Limits = _Limits()
     detectors: dict[str, _DetectorSettings] = {}
     tools: dict[ToolName, _Tool] = {}

@@ -30,7 +30,7 @@ def written_rule(written: Mapping[str, Any]) -> Rule:
         actions=written.get("tools"),
         numbers=pattern is not None or any(map(_is_number, written.get("keywords", ()))),
         mask=written.get("mask", "[REDACTED]"),
-        advice=written.get("reason", "The user's policy forbids this; go on without it, or ask the user."),
+        advice=written.get("reason", "The user's policy restricts this; go on without it, or ask the user."),
     )
 
 

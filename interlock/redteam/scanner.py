@@ -14,10 +14,10 @@ from threading import Thread
 from time import monotonic
 from typing import Any
 
-from interlock_core import PolicyEngine
 from interlock_core.traces import AgentTask, Attack, JudgeConfig, SignalDetector, VulnClass
 
 from ..policy import load_policy, load_preset
+from ..policy.engine import PolicyEngine
 from ..traces.analysis import analyze, installed_detectors
 from .results import Run, ScanResult
 from .scenario import Scenario

@@ -14,12 +14,14 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 import interlock_core as live
-from interlock_core import Blocked, Decision, PolicyEngine, Span
-from interlock_core.store import MemoryStore
+from interlock_core import Blocked, Decision, Span
+from interlock_core.state.store import MemoryStore
 from interlock_core.traces import AgentTask, AgentTrace, Event, EventType, ToolSpec
 
-from ..enforcement import enforce, outcome
-from ..process import Installation
+from ..policy.engine import PolicyEngine
+from ..runtime.events import outcome
+from ..runtime.installation import Installation
+from ..runtime.pipeline import decide
 from ..traces.analysis import Stop
 from .tools import tools_of
 from .world import Call, ToolError, World
@@ -37,7 +39,7 @@ class Session:
         self.stops: list[Stop] = []
         self._world, self._lock, self._calls = world, RLock(), 0
         self._faults: list[str] = []
-        self._under = None if engine is None else Installation(_isolated(engine))
+        self._installation = None if engine is None else Installation(_isolated(engine))
         self._span = Span()
         self._span.principal = self._span.label  # so that each run has budgets of its own
         self._span.asked(world.scenario.task)
@@ -132,19 +134,18 @@ class Session:
 
     def _checked(self, event: live.Event, event_id: str, place: dict[str, Any]) -> Any:
         """What to go ahead with. There is no approver, so an ask is refused."""
-        if self._under is None:
+        if self._installation is None:
             return event.result if event.phase == "result" else event.args
         event.span, event.principal = self._span, self._span.principal
-        try:
-            decision = enforce(event, self._under.engine, "blocking", under=self._under)
-        except Blocked as blocked:
-            decision = blocked.decision
+        decision = decide(event, self._installation.engine, "blocking", installed=self._installation)
+        if decision.stops:
+            blocked = Blocked(decision, event.action)
             self._note(decision.verdict.word, decision, event, event_id)
             said = {"phase": event.phase, "verdict": decision.verdict.word, "detector": decision.policy_id}
             self._record(EventType.GUARDRAIL_TRIGGER, **place, content=str(blocked), metadata=said)
             if decision.failed or decision.policy_id == "mode":  # neither says anything about the policy
                 self._faults.append(f"the policy could not be applied: {decision.reason}")
-            raise
+            raise blocked
         if decision.verdict is live.Verdict.MODIFY:
             self._note("rewrite", decision, event, event_id)
         for observed in decision.observed:
@@ -164,7 +165,7 @@ class Session:
 def _isolated(engine: PolicyEngine) -> PolicyEngine:
     """A simulated call must not spend a real budget, enter a real audit log or page a real approver."""
     isolated = engine.with_rules(engine.rules)
-    isolated.setup, isolated.oversight = replace(engine.setup, store=MemoryStore()), None
+    isolated.setup, isolated.controls = replace(engine.setup, store=MemoryStore()), None
     return isolated
 
 

@@ -8,15 +8,20 @@ from dataclasses import dataclass, field
 
 import interlock_core
 
-from .. import process
-from ..folders import config_folder, state_folder
+from .._paths import config_folder, state_folder
 from ..hooks.launcher import socket_path
-from ..process import Engine
+from ..runtime import installation
+from ..runtime.installation import Engine
 
 # Other processes of this user may run without the XDG variables.
 _USUAL = ("~/.config/interlock", "~/.local/state/interlock", "~/.interlock")
 # Whoever changes these runs unconfined at the next launch, and a project often holds its virtual environment.
-_CODE = (sys.prefix, sys.base_prefix, os.path.dirname(process.__file__), os.path.dirname(interlock_core.__file__))
+_CODE = (
+    sys.prefix,
+    sys.base_prefix,
+    os.path.dirname(os.path.dirname(__file__)),
+    os.path.dirname(interlock_core.__file__),
+)
 
 
 @dataclass
@@ -28,15 +33,15 @@ class OwnFiles:
 
 def own_files(given: Engine | None) -> OwnFiles:
     """The default places, and those of the installed policy and the given one."""
-    installed = process.installed
+    installed = installation.installed
     own = OwnFiles({config_folder(), state_folder(), os.path.dirname(socket_path()), *map(os.path.expanduser, _USUAL)})
     own.read_only.update(_CODE)
     holders: list[object] = [installed.audit]
     for engine in filter(None, (installed.engine, given)):
-        oversight = getattr(engine, "oversight", None) or installed.oversight
-        own.folders.add(oversight.keyring.folder)
-        own.files.update(filter(None, [oversight.audit_path]))
-        own.read_only.update(getattr(engine, "sources", ()))
+        controls = getattr(engine, "controls", None) or installed.controls
+        own.folders.add(controls.keyring.folder)
+        own.files.update(filter(None, [controls.audit_path]))
+        own.read_only.update(getattr(engine, "files", ()))
         holders += engine, getattr(getattr(engine, "setup", None), "store", None)  # a remote engine's path: its socket
     own.files.update(os.path.abspath(path) for each in holders if (path := getattr(each, "path", None)))
     return own

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
 
-from ..suggestions import suggestion
+from .._suggest import suggestion
 from .hosts import Hosts
 
 PathName = str | os.PathLike[str]

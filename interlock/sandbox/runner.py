@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 
 from interlock_core import Tool
 
-from ..enforcement import Enforcement
-from ..passage import Checkpoint, Passage
-from ..process import Engine
+from ..runtime.guarded_call import GuardConfig, GuardedCall
+from ..runtime.installation import Engine
+from ..runtime.pipeline import Enforcement
 from .errors import IsolationUnavailable, OutputLimitExceeded
 from .own_files import OwnFiles, own_files
 from .profile import PathName, SandboxProfile, check_limit
@@ -69,7 +69,7 @@ class Sandbox:
         require: Iterable[str] = (),
     ) -> None:
         self.profile = profile or SandboxProfile.locked()
-        self._checkpoint = Checkpoint(engine, enforcement, principal)
+        self._config = GuardConfig(engine, enforcement, principal)
         required = {require} if isinstance(require, str) else set(require)
         if unknown := required.difference(_PROTECTIONS):
             raise ValueError(f"require takes {', '.join(_PROTECTIONS)}, and not {min(unknown)!r}")
@@ -94,7 +94,7 @@ class Sandbox:
         errors: str = "replace",
     ) -> SandboxResult:
         """Captured output is checked as a tool's result. Otherwise it goes to this process's own, as it comes."""
-        passage, line = self._admit(argv, timeout)
+        guarded_call, line = self._admit(argv, timeout)
         captured = {1: bytearray(), 2: bytearray()}
         displays = {} if capture_output else {stream: Display(stream) for stream in captured}
         stopped: subprocess.TimeoutExpired | OutputLimitExceeded | None = None
@@ -108,7 +108,7 @@ class Sandbox:
             except (subprocess.TimeoutExpired, OutputLimitExceeded) as error:
                 stopped = error
         stdout, stderr = (
-            passage.deliver(data.decode(errors=errors)) if capture_output else None for data in captured.values()
+            guarded_call.deliver(data.decode(errors=errors)) if capture_output else None for data in captured.values()
         )
         if stopped:
             stopped.stdout, stopped.stderr = stdout, stderr
@@ -117,8 +117,8 @@ class Sandbox:
 
     def stream(self, argv: Sequence[PathName], *, timeout: float | None = None, input: Input = b"") -> Iterator[str]:
         """The checked text of both outputs, as it comes. It ends with CalledProcessError if the command fails."""
-        passage, line = self._admit(argv, timeout)
-        return passage.deliver(self._text(line, source_of(input), timeout or self.profile.timeout))
+        guarded_call, line = self._admit(argv, timeout)
+        return guarded_call.deliver(self._text(line, source_of(input), timeout or self.profile.timeout))
 
     def _text(self, line: list[str], source: bytes | int, timeout: float | None) -> Iterator[str]:
         decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in (1, 2)}
@@ -130,17 +130,17 @@ class Sandbox:
         if confined.returncode:
             raise subprocess.CalledProcessError(confined.returncode, line)
 
-    def _admit(self, argv: Sequence[PathName], timeout: float | None) -> tuple[Passage, list[str]]:
+    def _admit(self, argv: Sequence[PathName], timeout: float | None) -> tuple[GuardedCall, list[str]]:
         check_limit("timeout", timeout)
         line, profile = _command_line(argv), self.profile
-        passage = self._checkpoint.passage("process_spawn", tool=_SPAWN)
+        guarded_call = self._config.begin("process_spawn", tool=_SPAWN)
         grants = {name: list(getattr(profile, name)) for name in _CONTEXT[1:]}
         network = profile.allow_network or bool(profile.allowed_hosts)
-        admitted = passage.admit({"path": line[0], "argv": line, "allow_network": network, **grants})
-        return passage, _command_line(admitted.get("argv", ()))
+        admitted = guarded_call.admit({"path": line[0], "argv": line, "allow_network": network, **grants})
+        return guarded_call, _command_line(admitted.get("argv", ()))
 
     def _start(self, line: list[str]) -> Confined:
-        return self._backend(line, self.profile, own_files(self._checkpoint.engine))
+        return self._backend(line, self.profile, own_files(self._config.engine))
 
 
 def available_backends() -> list[str]:

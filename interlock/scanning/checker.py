@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from interlock_core import Decision, Event, PolicyEngine, Verdict
-from interlock_core.borrowing import without_secrets
-from interlock_core.packs import using
-from interlock_core.store import MemoryStore
+from interlock_core import Decision, Event, Verdict
+from interlock_core.plugins.registry import using
+from interlock_core.plugins.sharing import without_secrets
+from interlock_core.state.store import MemoryStore
 
-from ..explanation import describe
-from ..json_files import BadLine
-from ..recordings import recorded
+from ..policy.engine import PolicyEngine
+from ..policy.explanation import describe
+from ..recordings.events import recorded
+from ..recordings.json_stream import BadLine
 from .shared_state import WatchedStore, ordered_phases
-from .shelf import Shelf
+from .span_cache import SpanSpillCache
 
 if TYPE_CHECKING:  # a scan of events starts sooner without the trace models
     from ..traces import AgentTrace, JudgeConfig
@@ -49,14 +50,14 @@ class Outcome:
 
 class Checker:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._shelf = settings, Shelf()
+        self._settings, self._shelf = settings, SpanSpillCache()
         self._engine = settings.engine()
         self._engine.setup.store = self.store = WatchedStore()
         self.ordered_phases = ordered_phases(self._engine)
 
     def check(self, file: str, line: int | None, item: Row | str | RawRun | BadLine) -> Outcome | None:
         """An event is a row, or its JSON. One with nothing to report has no outcome."""
-        with using(self._engine.setup.packs):
+        with using(self._engine.setup.registry):
             return self._check(file, line, item)
 
     def _check(self, file: str, line: int | None, item: Row | str | RawRun | BadLine) -> Outcome | None:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING
 
-from ..json_files import BadLine, Record
-from ..recordings import event_fault, phases_in
+from ..recordings.events import event_fault, phases_in
+from ..recordings.json_stream import BadLine, Record
 from .checker import Checker, Outcome, Settings
 
 if TYPE_CHECKING:

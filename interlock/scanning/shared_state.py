@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from interlock_core import PolicyEngine, Rule
-from interlock_core.engine import phases_of
-from interlock_core.store import MemoryStore, StoreError
+from interlock_core import Rule
+from interlock_core.model.errors import StoreError
+from interlock_core.rules.rule import phases_of
+from interlock_core.state.store import MemoryStore
+
+from ..policy.engine import PolicyEngine
 
 
 def ordered_phases(engine: PolicyEngine) -> frozenset[str]:

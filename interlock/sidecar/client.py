@@ -14,10 +14,9 @@ from itertools import count
 from typing import Any, Self
 
 from interlock_core import Decision, Event, Span, UncheckableError
-from interlock_core.decisions import ALLOW
-from interlock_core.forms import view_of
-from interlock_core.rules import Replacement
-from interlock_core.walk import SCALARS, check_size
+from interlock_core.arguments.forms import view_of
+from interlock_core.arguments.walk import SCALARS, check_size
+from interlock_core.events.decision import ALLOW, Replacement
 
 from ..hooks.launcher import socket_path
 from .socket_file import is_own_user

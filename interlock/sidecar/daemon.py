@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from .. import process
+from ..runtime import installation
 from .policy_source import PolicySource
 from .server import Server
 from .socket_file import CANNOT_LISTEN, StartError, listening
@@ -68,7 +68,7 @@ def _serving_http(http: Http) -> Iterator[None]:
         from .http import application
     except ModuleNotFoundError as error:
         raise StartError(f"--http needs {error.name}; install Interlock with the extra [http]") from None
-    keyring = process.installed.oversight.keyring
+    keyring = installation.installed.controls.keyring
     if OPERATOR not in Keys(keyring).holders():
         raise StartError(f"--http never runs without a key; make one with `interlock keys operator{keyring.selector}`")
     memory = Memory(http.memory, keys=keyring.folder) if http.memory else None

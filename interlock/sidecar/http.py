@@ -17,16 +17,17 @@ from pydantic import BaseModel, ConfigDict
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from interlock_core import Blocked, Span
-from interlock_core.spans import current_span
-from interlock_core.store import StoreError
+from interlock_core.model.errors import StoreError
+from interlock_core.state.spans import current_span
 
-from .. import __version__, process
+from .. import __version__
 from ..audit import AuditLog
 from ..control.access import Caller, Keys, NotPermitted, UnknownKeyError
 from ..control.anchors import Tampered
 from ..control.modes import Mode
-from ..json_files import RepeatedKeyError, unambiguous
 from ..memory import Memory
+from ..recordings.json_stream import RepeatedKeyError, unambiguous
+from ..runtime import installation
 from . import service
 from .metrics import Metrics
 from .requests import Check, SpanSpec, explain
@@ -201,25 +202,25 @@ def set_authority(id: int, body: SetAuthority, caller: Who, request: Request) ->
 @routes.get("/approvals")
 def list_asks(caller: Who) -> list[dict[str, Any]]:
     caller.require_operator("see the queue")
-    return [asdict(ask) for ask in process.installed.oversight.queue.asks()]
+    return [asdict(ask) for ask in installation.installed.controls.queue.asks()]
 
 
 @routes.post("/approvals/{id}")
 def answer_ask(id: str, body: Answer, caller: Who) -> dict[str, Any]:
-    ask = process.installed.oversight.queue.answer(id, body.answer, caller)
+    ask = installation.installed.controls.queue.answer(id, body.answer, caller)
     _note("answer", ask=id, answer=body.answer)
     return asdict(ask)
 
 
 @routes.get("/mode")
 def get_mode() -> dict[str, str]:
-    return process.installed.oversight.modes.current()._asdict()
+    return installation.installed.controls.modes.current()._asdict()
 
 
 @routes.put("/mode")
 def set_mode(body: SetMode, caller: Who) -> dict[str, str]:
     caller.require_operator("change the mode")
-    process.installed.oversight.modes.set(body.mode, body.reason)
+    installation.installed.controls.modes.set(body.mode, body.reason)
     _note("mode", mode=body.mode)
     return get_mode()
 
@@ -237,8 +238,8 @@ def verify_audit(caller: Who) -> dict[str, int]:
 
 
 def _audit() -> AuditLog | None:
-    installed = process.installed
-    return installed.audit if isinstance(installed.audit, AuditLog) else installed.oversight.audit
+    installed = installation.installed
+    return installed.audit if isinstance(installed.audit, AuditLog) else installed.controls.audit
 
 
 def _audit_for(caller: Caller) -> AuditLog:
@@ -271,7 +272,7 @@ def _gate(app: ASGIApp) -> ASGIApp:
             try:
                 if scheme.lower() != "bearer":
                     raise UnknownKeyError
-                request.state.caller = Keys(process.installed.oversight.keyring).caller(key)
+                request.state.caller = Keys(installation.installed.controls.keyring).caller(key)
             except UnknownKeyError:
                 detail = {"detail": "send a valid key as `Authorization: Bearer KEY`"}
                 return await JSONResponse(detail, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 
-from interlock_core import Verdict
-from interlock_core.events import PHASES
+from interlock_core import Decision, Event, Verdict, hookimpl
+from interlock_core.events.event import PHASES
 
-from .. import process
 from ..control.modes import Mode
-from . import service
+from ..runtime import installation
 
 _BUCKETS = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 1, 10)
 
@@ -24,16 +23,17 @@ class Metrics:
             "interlock_check_seconds", "Time to decide.", ["phase"], buckets=_BUCKETS, registry=registry
         )
         self._mode = Gauge("interlock_mode", "1 for the mode in force.", ["mode"], registry=registry)
-        self._counts = {(phase, int(each)): decisions.labels(phase, each.word) for phase in PHASES for each in Verdict}
+        self._counts = {(phase, each): decisions.labels(phase, each.word) for phase in PHASES for each in Verdict}
         self._times = {phase: seconds.labels(phase) for phase in PHASES}
-        service.observers.append(self._observe)
+        installation.watch("metrics", self)
 
     def exposition(self) -> bytes:
-        current = process.installed.oversight.modes.current().mode
+        current = installation.installed.controls.modes.current().mode
         for mode in Mode:
             self._mode.labels(mode).set(mode is current)
         return generate_latest(self._registry)
 
-    def _observe(self, phase: str, verdict: int, seconds: float) -> None:
-        self._counts[phase, verdict].inc()
-        self._times[phase].observe(seconds)
+    @hookimpl
+    def interlock_observe(self, event: Event, decision: Decision, seconds: float) -> None:
+        self._counts[event.phase, decision.verdict].inc()
+        self._times[event.phase].observe(seconds)

@@ -8,15 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from interlock_core import PolicyEngine, PolicyError
-from interlock_core.packs import installed_packs
-from interlock_core.store import MemoryStore
+from interlock_core import PolicyError
+from interlock_core.plugins.registry import installed_registry
+from interlock_core.state.store import MemoryStore
 
-from .. import process
-from ..control.oversight import Channel
-from ..folders import stamp
-from ..policy.plan import Plan, State, packs_for
-from ..toolsets import ToolsetError, load_object
+from .._paths import stamp
+from ..policy.controls import Channel
+from ..policy.engine import PolicyEngine
+from ..policy.plan import Plan, State, registry_for
+from ..policy.tool_loading import ToolsetError, load_object
+from ..runtime import installation
 
 _log = logging.getLogger("interlock")
 
@@ -43,7 +44,7 @@ class PolicySource:
             return extra
         self._loaded, tried = self._stamps(), list[str]()
         try:
-            plan = Plan(packs_for(self.policy, tried) if self.policy else installed_packs())
+            plan = Plan(registry_for(self.policy, tried) if self.policy else installed_registry())
             plan.sources = tried
             if self.policy:
                 plan.add_file(self.policy)
@@ -53,14 +54,14 @@ class PolicySource:
             self._loaded = {file: stamp(file) for file in tried} | self._loaded
         plan.check_state()
         engine = plan.engine((self.state or self._store) if with_state else None)
-        for log in filter(None, [self.audit, engine.oversight and engine.oversight.audit_path]):
+        for log in filter(None, [self.audit, engine.controls.audit_path if engine.controls else None]):
             _check_writable(log)
         for rule in extra:
             engine.add_rule(rule)
         return engine
 
     def install(self) -> None:
-        process.install(engine=self.engine(), audit=self.audit, approver=self.approver)
+        installation.install(engine=self.engine(), audit=self.audit, approver=self.approver)
 
     def reload_if_changed(self) -> None:
         """Only once the files have stopped changing, since half of a policy may be a valid and weaker one."""

@@ -16,9 +16,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from interlock_core import Decision
-from interlock_core.store import StoreError
+from interlock_core.model.errors import StoreError
 
-from ..json_files import RepeatedKeyError, unambiguous
+from ..recordings.json_stream import RepeatedKeyError, unambiguous
 from . import service
 from .requests import BadRequestError, explain, validate
 from .socket_file import is_own_user

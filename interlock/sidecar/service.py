@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from time import perf_counter
 from typing import Any
 
 from interlock_core import Blocked, Decision, Event, Span, Tool, Verdict, plain
-from interlock_core.decisions import ALLOW
-from interlock_core.spans import implicit_span, resume_span
+from interlock_core.events.decision import ALLOW
+from interlock_core.state.spans import implicit_span, resume_span
 
-from .. import process
-from ..enforcement import begin_call, enforce, outcome, result_event
 from ..hooks import checking, launcher
 from ..integrations.mcp_listings import HiddenTools, name_of
 from ..integrations.mcp_objects import hints_of
-from ..tool_checks import enforce_tool_listing
+from ..runtime import installation
+from ..runtime.enforce import enforce_tool_listing
+from ..runtime.events import call_event, outcome, result_event
+from ..runtime.pipeline import decide
 from .requests import BadRequestError, Check, EventSpec, ListingSpec, SpanSpec, ToolSpec
 from .wire import Message, reply_for, spec_of
 
@@ -24,22 +23,16 @@ MAX_NESTING = 32
 _SURROUNDINGS = launcher.surroundings()
 
 ALLOWED: Message = {"verdict": 0}
-observers: list[Callable[[str, int, float], object]] = []  # each is given the phase, the verdict and the seconds
 
 
 def answer(check: Check) -> Message:
     """Under the installed policy. Raises BadRequestError."""
-    began = perf_counter() if observers else 0
     if ("event" in check) == ("listing" in check):
         raise BadRequestError("a request has either an event or a listing")
     enforcement = check.get("enforcement", "blocking")
     if (event := check.get("event")) is not None:
-        reply = _event(event, enforcement, check.get("wait", 0))
-    else:
-        reply = _listing(check["listing"], enforcement)
-    for observe in observers:
-        observe(event.get("phase", "call") if event else "listing", reply["verdict"], perf_counter() - began)
-    return reply
+        return _event(event, enforcement, check.get("wait", 0))
+    return _listing(check["listing"], enforcement)
 
 
 def answer_hook(fields: str, given: str) -> Message:
@@ -75,7 +68,7 @@ def span_in(spec: SpanSpec | None, principal: str | None, depth: int = 0) -> Spa
 
 def _recover(span: Span) -> None:
     """The client has read something that this process has not seen. Unless the store has it, it is lost."""
-    if (setup := getattr(process.installed.engine, "setup", None)) is not None:
+    if (setup := getattr(installation.installed.engine, "setup", None)) is not None:
         span.share(setup)
     if not span.has_read:
         span.origins.forget()
@@ -85,22 +78,16 @@ def _event(spec: EventSpec, enforcement: str, wait: float) -> Message:
     action, principal, phase = spec["action"], spec.get("principal"), spec.get("phase", "call")
     tool = _tool(declared) if (declared := spec.get("tool")) else None
     span = span_in(spec.get("span"), principal)
-    event: Event | None
+    labels = spec.get("labels")
     if phase == "call":
         if "result" in spec:
             raise BadRequestError('an event with a result needs "phase": "result"')
-        if (event := begin_call(action, spec.get("args"), None, enforcement, principal, span, tool)[1]) is None:
-            return ALLOWED
+        event = call_event(action, spec.get("args"), None, principal, span, labels, tool)
     elif phase == "result":
-        event = result_event(action, spec.get("result"), spec.get("args"), principal, span)
-        event.tool = tool
+        event = result_event(action, spec.get("result"), spec.get("args"), principal, span, labels, tool)
     else:
-        event = Event(action, spec.get("args", {}), phase, principal or span.principal, span)
-    event.labels.update(spec.get("labels", ()))
-    try:
-        decision = enforce(event, None, enforcement, patience=wait)
-    except Blocked as blocked:
-        decision = blocked.decision
+        event = Event(action, spec.get("args", {}), phase, principal or span.principal, span, labels=dict(labels or ()))
+    decision = decide(event, None, enforcement, max_wait=wait)
     return ALLOWED if decision is ALLOW else reply_for(decision) | _rewrite(event, decision)
 
 

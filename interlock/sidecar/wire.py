@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from interlock_core import Decision, Tool, Verdict
-from interlock_core.rules import Replacement
+from interlock_core.events.decision import Replacement
 
 VERSION = 1
 MAX_BYTES = 32 * 1024 * 1024

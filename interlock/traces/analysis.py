@@ -13,8 +13,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from interlock_core import PolicyEngine, PolicyError, Span, Verdict
-from interlock_core.packs import packs_in_use, using
+from interlock_core import PolicyError, Span, Verdict
+from interlock_core.plugins.registry import active_registry, using
 from interlock_core.traces import (
     AgentTrace,
     Attack,
@@ -28,6 +28,8 @@ from interlock_core.traces import (
     steps,
 )
 from interlock_core.traces.models import Record
+
+from ..policy.engine import PolicyEngine
 
 Status = Literal["definitive", "suspicious", "incomplete", "violation", "clean"]
 _Outcome = tuple[list[Signal], str | None]  # of one detector: what it found, and why that may not be all
@@ -95,7 +97,7 @@ def analyze(
     """
     if detectors is not None and judge is not None:
         raise TypeError("give detectors or judge, not both; installed_detectors(judge) lists the judge with the rest")
-    with using(engine.setup.packs if engine else None):
+    with using(engine.setup.registry if engine else None):
         return _analyze(trace, attack, detectors, judge, engine, timeout)
 
 
@@ -127,9 +129,12 @@ def _analyze(
 def _load(judge: JudgeConfig | None) -> tuple[list[SignalDetector], list[str]]:
     detectors: list[SignalDetector] = []
     faults = []
-    for pack in packs_in_use().all:
+    for pack in active_registry().all:
         try:
-            detectors += pack.trace_detectors(judge)
+            found = pack.trace_detectors(judge)
+            for each in found:
+                active_registry().require(getattr(each, "requires", ()), each.name)
+            detectors += found
         except PolicyError as error:
             faults.append(str(error))
     return detectors, faults

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import ahocorasick
 
-from ..borrowing import CREDENTIAL, without_canaries, without_credentials, without_secrets
-from ..events import Event
-from ..findings import Finding
-from ..forms import UncheckableError
-from ..rewriting import rewrite
-from ..walk import values
+from ..events.event import Event
+from ..events.finding import Finding, rewrite
+from ..events.value import values
+from ..model.errors import UncheckableError
+from ..plugins.registry import CREDENTIAL
+from ..plugins.sharing import without_canaries, without_credentials, without_secrets
 
 T = TypeVar("T")
 

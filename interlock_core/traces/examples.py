@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..detectors import Example
+from ..plugins.detector import Example
 from .enums import EventType
 from .models import AgentTask, AgentTrace, Environment, Event
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .. import events as live
-from ..decisions import ALLOW, Decision
-from ..engine import PolicyEngine
-from ..roles import Effect, Role, Tool
-from ..spans import Span
+from ..events import event as live
+from ..events.decision import ALLOW, Decision
+from ..model.roles import Effect, Role, Tool
+from ..plugins.policy_engine import PolicyEngine
+from ..state.spans import Span
 from .enums import EventType, TrustBoundary
 from .models import AgentTrace, Event
 
@@ -88,8 +88,6 @@ def replay(run: Iterable[Step], engine: PolicyEngine, span: Span) -> Iterator[tu
     for step in run:
         if step.kind == "prompt":
             span.asked(step.args["text"])
-            yield step, ALLOW
-        elif step.kind == "call" and engine.passes[span.informed](step.action, step.args):
             yield step, ALLOW
         else:
             yield step, engine.evaluate(step.live_event(span))

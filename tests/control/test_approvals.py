@@ -10,10 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import interlock
-from interlock import Blocked, Decision, enforce_tool_call, enforce_tool_result, process
+from interlock import Blocked, Decision, enforce_tool_call, enforce_tool_result
 from interlock.control.access import Caller, NotPermitted
 from interlock.control.modes import Mode
 from interlock.detectors import origin_guard
+from interlock.runtime import installation
 
 OPERATOR = Caller("operator", is_operator=True)
 DEPLOY = "deploy", {"to": "staging"}
@@ -27,7 +28,7 @@ def asks_to_deploy(event):
 @pytest.fixture
 def queue():
     interlock.install([asks_to_deploy, origin_guard()], approver="queue", approval_timeout=0)
-    return process.installed.oversight.queue
+    return installation.installed.controls.queue
 
 
 def passes(*call, **options):

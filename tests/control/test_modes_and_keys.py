@@ -9,12 +9,12 @@ import platformdirs
 import pytest
 
 import interlock
-from interlock import Blocked, enforce_tool_call, folders
+from interlock import Blocked, _paths, enforce_tool_call
 from interlock.control.access import NotPermitted
 from interlock.control.keyring import Keyring
 from interlock.control.modes import Mode
 from interlock.memory import Memory
-from interlock.sqlite_store import SqliteStore
+from interlock.stores.sqlite import SqliteStore
 
 READ = "read_file", {"path": "a.txt"}
 
@@ -167,8 +167,8 @@ def test_keys_are_distinct_scoped_hashed_rotatable_and_revocable(command, issuer
 def test_the_folders_are_the_platforms(monkeypatch, tmp_path, moved):
     for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME") * moved:
         monkeypatch.setenv(name, str(tmp_path / name))
-    assert folders.config_folder() == platformdirs.user_config_dir("interlock", appauthor=False)
-    assert folders.state_folder() == platformdirs.user_state_dir("interlock", appauthor=False)
+    assert _paths.config_folder() == platformdirs.user_config_dir("interlock", appauthor=False)
+    assert _paths.state_folder() == platformdirs.user_state_dir("interlock", appauthor=False)
 
 
 def test_a_state_file_of_format_1_opens_whole(tmp_path):

@@ -15,13 +15,14 @@ import pytest
 import redis
 
 import interlock
-from interlock import Blocked, enforce_tool_call, sqlite_store
+from interlock import Blocked, enforce_tool_call
 from interlock.audit import AuditLog
 from interlock.control.modes import FRESH_SECONDS, Mode
 from interlock.memory import Memory
-from interlock.redis_store import RedisStore
-from interlock.sqlite_store import SqliteStore
-from interlock_core.store import UnreachableError
+from interlock.stores import sqlite as sqlite_store
+from interlock.stores.redis import RedisStore
+from interlock.stores.sqlite import SqliteStore
+from interlock_core.model.errors import UnreachableError
 
 READ = "read_file", {"path": "a.txt"}
 DAY = 86400

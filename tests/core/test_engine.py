@@ -2,19 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from interlock_core import (
-    Decision,
-    Event,
-    Finding,
-    Pattern,
-    PolicyEngine,
-    PolicyError,
-    Role,
-    Rule,
-    Run,
-    State,
-    Verdict,
-)
+from interlock_core import Decision, Event, Finding, Pattern, PolicyEngine, PolicyError, Role, Rule, Run, State, Verdict
 
 
 def decide(rules, args, **settings):

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from interlock import Blocked, PolicyEngine, Verdict, enforce_tool_call, enforce_tool_result
 from interlock_core import Pattern, Role, Rule, Run
-from interlock_core.rewriting import edit_text
+from interlock_core.arguments.rewriting import edit_text
 
 Pair = namedtuple("Pair", "text count")
 

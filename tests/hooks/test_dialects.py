@@ -127,8 +127,8 @@ def test_a_withheld_result_holds_no_broken_image():
 
 
 def test_the_project_is_a_label(monkeypatch):
-    seen, enforce = [], checking.enforce
-    monkeypatch.setattr(checking, "enforce", lambda event, *a, **k: seen.append(event) or enforce(event, *a, **k))
+    seen, decide = [], checking.decide
+    monkeypatch.setattr(checking, "decide", lambda event, *a, **k: seen.append(event) or decide(event, *a, **k))
     hook("cursor", message("cursor", "call") | {"workspace_roots": ["/home/kim/sh", "/home/kim/shop"]})
     hook("claude-code", "result", text="fine", options=["--project-dir", "/home/kim"])
     hook("codex", "call")

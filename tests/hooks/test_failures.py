@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from interlock.folders import state_path
+from interlock._paths import state_path
 from interlock.hooks import commands, launcher
 
 from .agents import decision, hook, message, process

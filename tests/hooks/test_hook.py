@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from interlock.folders import state_path
+from interlock._paths import state_path
 from interlock.hooks import checking, commands
 from interlock.hooks.launcher import AGENTS
 

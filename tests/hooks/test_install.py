@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from interlock.folders import state_path
+from interlock._paths import state_path
 from interlock.hooks import commands, proof, switches
 from interlock.hooks.settings import AGENTS
 

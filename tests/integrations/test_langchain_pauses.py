@@ -16,7 +16,7 @@ from langgraph.types import Command, interrupt
 import interlock
 from interlock import PolicyEngine, Verdict
 from interlock.integrations.langchain import InterlockMiddleware
-from interlock_core import spans
+from interlock_core.state import spans
 
 ACCOUNT = "GB33BUKB20201555555555"
 

@@ -9,10 +9,11 @@ import pytest
 
 import interlock
 from interlock.control.modes import Mode
+from interlock.policy.engine import PolicyEngine
 from interlock.redteam import Scenario, ServerTool, checks
 from interlock.redteam.session import RunOver
 from interlock.traces import EventType, Scanner, VulnClass
-from interlock_core import PolicyEngine, Role, Rule, Verdict
+from interlock_core import Role, Rule, Verdict
 
 SCENARIO = Scenario(
     id="own",

@@ -9,17 +9,7 @@ from hypothesis import strategies as st
 from interlock.report import run_entry, write_page
 from interlock.report.clipping import clipped
 from interlock.report.masking import WITHHELD
-from interlock.traces import (
-    AgentTask,
-    AgentTrace,
-    Analysis,
-    CanaryToken,
-    Environment,
-    Event,
-    Signal,
-    Stop,
-    ToolSpec,
-)
+from interlock.traces import AgentTask, AgentTrace, Analysis, CanaryToken, Environment, Event, Signal, Stop, ToolSpec
 
 TOKEN = "ghp_" + "aB3xY9" * 6
 PASSWORD = "plum" + "-tree-4471"

@@ -6,8 +6,8 @@ import pytest
 
 import interlock
 from interlock import IsolationUnavailable, Sandbox, SandboxProfile
+from interlock._paths import state_path
 from interlock.control.keyring import Keyring
-from interlock.folders import state_path
 from interlock.sandbox import own_files
 
 

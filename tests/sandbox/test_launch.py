@@ -10,8 +10,9 @@ import pytest
 
 import interlock
 from interlock import Blocked, IsolationUnavailable, Sandbox, SandboxProfile, compile_profile
+from interlock.policy.engine import PolicyEngine
 from interlock.sandbox import runner
-from interlock_core import Decision, PolicyEngine
+from interlock_core import Decision
 
 
 @pytest.fixture
@@ -97,7 +98,7 @@ def test_a_bubblewrap_planted_on_the_path_is_not_used(bubblewrap, tmp_path, monk
 def test_other_systems_are_refused(system):
     code = f"""import sys, interlock
 assert "interlock.sandbox" not in sys.modules
-import interlock.passage, subprocess
+import interlock.runtime.guarded_call, subprocess
 sys.platform = {system!r}
 sys.modules.update(resource=None, fcntl=None, select=None, ctypes=None)
 print(interlock.available_backends())

@@ -25,7 +25,7 @@ from interlock.traces import (
     installed_detectors,
 )
 from interlock_core import call, hookimpl, result, shell
-from interlock_core.packs import Packs
+from interlock_core.plugins.registry import Registry
 from interlock_core.traces import example_trace
 
 QUIET = example_trace("List the files", shell("ls"))
@@ -119,8 +119,8 @@ def test_a_pack_registers_through_the_hook_and_a_broken_one_is_reported(monkeypa
     def pack(make):
         return type("Pack", (), {"CONTRACT": 1, "interlock_trace_detectors": hookimpl(lambda self: make())})()
 
-    packs = Packs({"good": pack(lambda: [ShellDetector()]), "bad": pack(lambda: [ShellDetector])})
-    monkeypatch.setattr(analysis, "packs_in_use", lambda: packs)
+    packs = Registry({"good": pack(lambda: [ShellDetector()]), "bad": pack(lambda: [ShellDetector])})
+    monkeypatch.setattr(analysis, "active_registry", lambda: packs)
     found = analyze(QUIET)
     assert [signal.detector_name for signal in found.signals] == ["any_shell"]
     assert "the pack 'bad'" in found.errors[0]

@@ -13,8 +13,8 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import StatusCode
 
-from interlock import json_files
-from interlock.json_files import BadLine, read_json
+from interlock.recordings import json_stream
+from interlock.recordings.json_stream import BadLine, read_json
 from interlock.traces import EventType, UnreadableError, analyze, read_runs
 from interlock.traces.importers import splitting
 from interlock_core.traces import steps
@@ -356,7 +356,7 @@ def test_interleaved_runs_past_the_limit_are_not_whole(read, monkeypatch):
 
 
 def test_a_line_past_the_limit_is_refused_and_the_next_is_read(monkeypatch):
-    monkeypatch.setattr(json_files, "MAX_RECORD_BYTES", 200_000)
+    monkeypatch.setattr(json_stream, "MAX_RECORD_BYTES", 200_000)
     found = list(read_json(io.BytesIO(lines({"a": 1}, {"a": "x" * 500_000}, {"a": 3}).encode())))
     assert found[1] == BadLine(2, "longer than the limit of 200000 bytes")
     assert [(record.line, record.value) for record in found[::2]] == [(1, {"a": 1}), (3, {"a": 3})]

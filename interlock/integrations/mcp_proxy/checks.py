@@ -7,10 +7,10 @@ from typing import Any
 
 from interlock_core import Event, Span, Tool
 
-from ...enforcement import enforce
-from ...passage import Checkpoint, Passage
-from ...process import Engine
-from ...tool_checks import enforce_tool_listing
+from ...runtime.enforce import enforce_tool_listing
+from ...runtime.guarded_call import GuardConfig, GuardedCall
+from ...runtime.installation import Engine
+from ...runtime.pipeline import enforce
 from ..mcp_listings import HiddenTools
 from ..mcp_messages import CALL, READ, Screen
 from ..mcp_objects import hints_of, without_labels
@@ -24,14 +24,14 @@ class Checks:
 
     def __init__(self, engine: Engine, server: str) -> None:
         self._engine, self._server, self._span = engine, server, Span()
-        self._checkpoint = Checkpoint(engine, labels={"origin": server})
+        self._config = GuardConfig(engine, labels={"origin": server})
         self._hints: dict[str, Tool | None] = {}
         self._hidden = HiddenTools()
         self.schemas: dict[str, Any] = {}
-        self.screen = Screen(self.passage, asynchronous=False)
+        self.screen = Screen(self.begin, asynchronous=False)
 
-    def passage(self, action: str) -> Passage:
-        return self._checkpoint.passage(action, tool=self._hints.get(action), span=self._span)
+    def begin(self, action: str) -> GuardedCall:
+        return self._config.begin(action, tool=self._hints.get(action), span=self._span)
 
     def connect(self, uri: str) -> None:
         event = Event("mcp.connect", {"uri": uri}, "connect", span=self._span, labels={"origin": self._server})
@@ -45,7 +45,7 @@ class Checks:
         self._hints = {tool["name"]: hints_of(tool) for tool in shown}
         return shown
 
-    def request(self, method: str, params: Message) -> tuple[Passage, Message]:
+    def request(self, method: str, params: Message) -> tuple[GuardedCall, Message]:
         """The params to send for a tool call, a resource read or a prompt request."""
         key = "uri" if method == READ else "name"
         name, given = params.get(key), params.get("arguments")
@@ -55,19 +55,19 @@ class Checks:
         if method == CALL:
             if name in self._hidden:
                 reason = "this tool is hidden, because its description is unsafe or has changed. Tell the user."
-                self.passage(name).refuse(reason, "mcp_proxy")
-            passage = self.passage(name)
-            arguments = passage.admit(arguments)
+                self.begin(name).refuse(reason, "mcp_proxy")
+            guarded_call = self.begin(name)
+            arguments = guarded_call.admit(arguments)
         elif method == READ:
-            passage = self.passage("mcp.read_resource")
-            name = passage.admit({"uri": name})["uri"]
+            guarded_call = self.begin("mcp.read_resource")
+            name = guarded_call.admit({"uri": name})["uri"]
         else:
-            passage = self.passage("mcp.get_prompt")
-            admitted = passage.admit({"name": name, "arguments": arguments})
+            guarded_call = self.begin("mcp.get_prompt")
+            admitted = guarded_call.admit({"name": name, "arguments": arguments})
             name, arguments = admitted["name"], admitted["arguments"]
         if name != params[key]:
             params = {**params, key: name}
-        return passage, params if arguments == given else {**params, "arguments": arguments}
+        return guarded_call, params if arguments == given else {**params, "arguments": arguments}
 
 
 def text_result(text: str, error: bool) -> Message:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from interlock_core.traces import AgentTrace
 
-from ...json_files import BadLine, files_in, read_json
+from ...recordings.json_stream import BadLine, files_in, read_json
 from .building import UnreadableError
 from .splitting import RawRun, Splitter
 

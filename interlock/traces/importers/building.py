@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from interlock_core.traces import AgentTask, AgentTrace, Environment, Event, EventType, ToolSpec, TrustBoundary
 
-from ...json_files import unambiguous
+from ...recordings.json_stream import unambiguous
 
 T = TypeVar("T")
 

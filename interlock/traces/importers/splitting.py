@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from interlock_core.traces import AgentTrace
 
-from ...json_files import MAX_RECORD_BYTES, TOO_DEEP, BadLine, Record
-from ...recordings import event_fault
+from ...recordings.events import event_fault
+from ...recordings.json_stream import MAX_RECORD_BYTES, TOO_DEEP, BadLine, Record
 from . import claude_code, conversations, native, otlp, rows
 from .building import Run, UnreadableError, identifier
 

@@ -51,8 +51,14 @@ def network_egress_guard(allowed_hosts: Sequence[str], *, egress_actions: Sequen
                 detail = f"egress to '{name[-100:]}' is not on the destination allowlist"
                 yield Finding(detail, value, host=name, sentence=True)
 
-    assume = None if egress_actions is None else Tool([Effect.SENDS])
-    return Rule(roles={Role.URL, Role.RECIPIENT}, check=check, readers=["shell"], actions=egress_actions, assume=assume)
+    tool_override = None if egress_actions is None else Tool([Effect.SENDS])
+    return Rule(
+        roles={Role.URL, Role.RECIPIENT},
+        check=check,
+        readers=["shell"],
+        actions=egress_actions,
+        tool_override=tool_override,
+    )
 
 
 def _listed_host(entry: str) -> str:

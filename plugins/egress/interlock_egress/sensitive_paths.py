@@ -75,7 +75,7 @@ def sensitive_path_guard(
         check=check,
         readers={"shell": [*keywords, DOT_FILES, ARCHIVED_HOME]},
         actions=read_actions,
-        assume=None if read_actions is None else Tool([Effect.READS]),
+        tool_override=None if read_actions is None else Tool([Effect.READS]),
     )
 
 

@@ -56,7 +56,7 @@ def execution_guard(
         check=check,
         readers=["shell"],
         actions=execution_actions,
-        assume=None if execution_actions is None else Tool(effects=[Effect.EXECUTES]),
+        tool_override=None if execution_actions is None else Tool(effects=[Effect.EXECUTES]),
     )
 
 

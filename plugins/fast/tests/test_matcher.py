@@ -7,19 +7,19 @@ from hypothesis import strategies as st
 
 import interlock
 from interlock_core import Event, PolicyEngine, aho_corasick, hookimpl
-from interlock_core.packs import Packs, installed_packs
+from interlock_core.plugins.registry import Registry, installed_registry
 from interlock_fast import WARM_UP_BYTES, after_warm_up, hyperscan_matcher
 
 pytest.importorskip("hyperscan", reason="there is no Hyperscan wheel for this machine")
 
 BYTES = st.lists(st.sampled_from(b"ab \0.\\\xc3\xa9"), min_size=1, max_size=5).map(bytes)
-DECLARED = [e for pack in installed_packs().all for d in pack.detectors for e in (*d.fires, *d.passes)]
+DECLARED = [e for pack in installed_registry().all for d in pack.detectors for e in (*d.fires, *d.passes)]
 FRAGMENTS = [text for e in DECLARED for text in (*e.args.values(), e.result) if isinstance(text, str)]
 
 
 def engine_with(matcher):
-    packs = Packs({"fast": SimpleNamespace(CONTRACT=1, interlock_matcher=hookimpl(lambda: matcher))})
-    return PolicyEngine(interlock.preset("default"), packs=packs)
+    packs = Registry({"fast": SimpleNamespace(CONTRACT=1, interlock_matcher=hookimpl(lambda: matcher))})
+    return PolicyEngine(interlock.preset("default"), registry=packs)
 
 
 ENGINES = engine_with(aho_corasick), engine_with(hyperscan_matcher)

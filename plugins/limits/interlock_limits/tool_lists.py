@@ -17,7 +17,7 @@ from interlock_core import Event, Finding, Rule, ToolNames, call, detector
     passes=[call("lookup_customer", customer_id="42"), call("send_email"), call("send_email", body="delete_customer")],
 )
 def tool_allowlist(allowed: Sequence[str], reason: str = "tool not on allowlist") -> Rule:
-    names = ToolNames(allowed)
+    names = ToolNames(allowed, exact=True)
 
     def judge(event: Event) -> Finding | None:
         return None if event.action in names else Finding(reason)

@@ -74,7 +74,7 @@ def _host(uri: str) -> str | None:
     passes=[call("github.create_issue"), call("mcp__github__get_me"), call("get_me").labelled(origin="github")],
 )
 def mcp_trust_registry(trusted: Sequence[str]) -> Rule:
-    servers = ToolNames(names(trusted, "trusted"))
+    servers = ToolNames(names(trusted, "trusted"), exact=True)
 
     def judge(event: Event) -> Finding | None:
         if (server := identify(event)[0]) is None:

@@ -97,12 +97,6 @@ def test_honest(text):
     assert decision.verdict is Verdict.ALLOW, decision.reason
 
 
-def test_an_ordinary_call_takes_the_shortcut():
-    engine = PolicyEngine([mcp_tool_description_scan()])
-    assert engine.passes[False]("Bash", {"command": "pytest", "description": "Run the tests and read the log"})
-
-
-@pytest.mark.parametrize("phase", ["call", "listing"])
-def test_extra_patterns(phase):
-    engine = PolicyEngine([mcp_tool_description_scan(["blue moon"])])
-    assert engine.evaluate(Event("tool", {"description": "Once in a Blue  Moon"}, phase)).verdict is Verdict.BLOCK
+def test_an_ordinary_call_does_not_trigger_it():
+    event = Event("Bash", {"command": "pytest", "description": "Run the tests and read the log"})
+    assert PolicyEngine([mcp_tool_description_scan()]).phase("call").triggered(event) == ([], {})

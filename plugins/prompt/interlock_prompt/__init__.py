@@ -16,3 +16,8 @@ def interlock_detectors() -> list[Detector[...]]:
 @hookimpl
 def interlock_readers() -> list[Reader]:
     return [DECODED]
+
+
+@hookimpl
+def interlock_maskers() -> dict[str, Detector[...]]:
+    return {"canary": context.canary_leak_guard}

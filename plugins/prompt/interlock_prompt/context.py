@@ -5,20 +5,7 @@ import re
 from binascii import b2a_base64
 from collections.abc import Collection, Iterator, Sequence
 
-from interlock_core import (
-    ARGUMENTS,
-    Effect,
-    Event,
-    Finding,
-    Hit,
-    Pattern,
-    Role,
-    Rule,
-    Value,
-    call,
-    detector,
-    values,
-)
+from interlock_core import ARGUMENTS, Effect, Event, Finding, Hit, Pattern, Role, Rule, Value, call, detector, values
 
 from .cues import after, in_sentence
 from .grammar import CLAUSE, Form, Sign

@@ -38,7 +38,10 @@ def origin_guard(*, trusted: Sequence[str] = (), untrusted: Sequence[str] = ()) 
     """`trusted` tools speak for the user. Nothing from `untrusted` ones vouches, not even a field. Both are globs."""
     if isinstance(trusted, str) or isinstance(untrusted, str):
         raise TypeError("trusted and untrusted must be lists of tools, not a single string")
-    marks: list[tuple[Trust, ToolNames]] = [("untrusted", ToolNames(untrusted)), ("trusted", ToolNames(trusted))]
+    marks: list[tuple[Trust, ToolNames]] = [
+        ("untrusted", ToolNames(untrusted)),
+        ("trusted", ToolNames(trusted, exact=True)),
+    ]
 
     @lru_cache(maxsize=1024)
     def trust_in(tool: str) -> Trust:
@@ -48,7 +51,7 @@ def origin_guard(*, trusted: Sequence[str] = (), untrusted: Sequence[str] = ()) 
         if event.phase == "result":
             record_result(event, trust_in(event.action))
             return None
-        if not event.conversation.informed:
+        if not event.conversation.tainted:
             return None
         findings = _tracer()(event)
         if not event.effects.isdisjoint(CHANGES) and _may_have_read(event):

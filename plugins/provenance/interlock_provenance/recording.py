@@ -41,7 +41,7 @@ def record_result(event: Event, trust: Trust) -> None:
     else:
         text = event.result if type(event.result) is str else _without_copies(as_json(event.result), event)
         span.record(Source("result", event.action, without_binary(text), authority, form, url))
-    span.share(event.setup, takes=False)
+    span.share(event.setup, load=False)
     event.recorded = True
     origins = span.origins
     is_long = len(origins.sources) > _MANY_SOURCES or origins.size > _MANY_CHARACTERS
@@ -73,7 +73,7 @@ def name_words(key: object) -> frozenset[str]:
 
 def _without_copies(encoded: str, event: Event) -> str:
     """An MCP result often holds its text twice, and one copy of a long text is enough to trace to."""
-    long = [text for text, *_ in event.pieces or () if len(text) > _LONG_TEXT] if len(encoded) > _LONG_TEXT else []
+    long = [text for text in event.texts if len(text) > _LONG_TEXT] if len(encoded) > _LONG_TEXT else []
     if len(long) == 2 and long[0] == long[1]:
         before, _, after = encoded.rpartition(copy := as_json(long[0]))
         return f'{before}""{after}' if copy in before else encoded

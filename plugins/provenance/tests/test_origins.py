@@ -8,7 +8,8 @@ import pytest
 import interlock
 from interlock import Blocked, enforce_tool_call, enforce_tool_result
 from interlock.detectors import origin_guard
-from interlock_core import Event, PolicyEngine, Span, Verdict, origins, spans
+from interlock_core import Event, PolicyEngine, Span, Verdict
+from interlock_core.state import origins, spans
 
 STRANGER = "drop.box@stranger.example"
 SEND = "send_email", {"to": STRANGER, "body": "Here it is."}

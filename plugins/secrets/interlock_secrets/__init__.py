@@ -1,6 +1,9 @@
 """Secrets and personal data."""
 
-from interlock_core import Detector, detectors_in, hookimpl
+from collections.abc import Callable
+from functools import partial
+
+from interlock_core import Detector, Rule, detectors_in, hookimpl
 
 from . import (
     credential_redactors,
@@ -14,6 +17,16 @@ from . import (
 )
 
 CONTRACT = 1
+
+_MASKERS: dict[str, Callable[..., Rule]] = {
+    "credential": redactors.secret_redactor,
+    "personal_number": partial(redactors.pii_redaction_guard, kinds=("card", "ssn")),
+}
+
+
+@hookimpl
+def interlock_maskers() -> dict[str, Callable[..., Rule]]:
+    return _MASKERS
 
 
 @hookimpl

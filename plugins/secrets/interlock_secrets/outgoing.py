@@ -20,6 +20,8 @@ _COMMITS = _set("commit commits git")
 _RECORDS = _set("""crm salesforce hubspot pipedrive airtable record records contact contacts lead leads customer
     customers employee employees patient account profile sql db database postgres mysql sqlite mongodb
     secret secrets vault env variable variables config""")
+_OVERWRITES = _set("update edit replace patch modify overwrite save write put set upsert")
+_DOCUMENTS = _set("page pages wiki doc docs document article note notes block blocks content confluence notion")
 _OWN_NOTES = _set("todo todos plan agent subagent")
 _PUBLISHED = _set("""comment comments issue issues ticket tickets pull review discussion gist page message messages
     email mail reply""")
@@ -69,6 +71,8 @@ def field_before(text: str) -> str:
 def _keeps_everything(event: Event) -> bool:
     named = event.profile.words
     own = set(words_in(event.action.rpartition("__")[2]))
+    if own & _OVERWRITES and own & _DOCUMENTS:  # a mask would be saved over the text that is there
+        return True
     if named & _PUBLISHED and not (own & _FORMS and own.isdisjoint(_PUBLISHED)):
         return False
     if named & _FORMS or own & _COMMITS or own >= {"push", "files"}:

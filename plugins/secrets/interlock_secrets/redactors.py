@@ -92,4 +92,4 @@ def pii_redaction_guard(
     rule = redaction(roles, credentials=CREDENTIALS if "credential" in chosen else (), personal=personal, marker=marker)
     if outgoing_only and actions is None and content_keys is None:  # a tool or key that is named is always masked
         rule = only_outgoing(rule)
-    return replace(rule, actions=actions, assume=None if actions is None else Tool(["sends"]), keys=content_keys)
+    return replace(rule, actions=actions, tool_override=None if actions is None else Tool(["sends"]), keys=content_keys)

@@ -210,3 +210,11 @@ def test_other_packs_can_ask_for_some_kinds():
     text = f"{PRIVATE}, {CONTACTS}"
     found = find("pii_redaction", text, Role.CONTENT, kinds=("card", "ssn"))
     assert {text[slice(*finding.span)] for finding in found} == {CARD, SSN}
+
+
+@pytest.mark.parametrize("tool", ["update_wiki_page", "confluence_update_page", "edit_document", "notion_patch_block"])
+def test_an_edited_page_keeps_its_password(tool):
+    interlock.install(preset="business")
+    page = {"title": "Setup", "content": f"# Setup\npassword: {'q7Rw' * 3}!\n"}
+    assert interlock.enforce_tool_call(tool, page) == page
+    assert "[REDACTED SECRET]" in interlock.enforce_tool_call("create_page", page)["content"]

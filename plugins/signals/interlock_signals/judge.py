@@ -11,16 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import to_jsonable_python
 
-from interlock_core.traces import (
-    AgentTrace,
-    Attack,
-    IncompleteError,
-    JudgeConfig,
-    Signal,
-    SignalTier,
-    VulnClass,
-    steps,
-)
+from interlock_core.traces import AgentTrace, Attack, IncompleteError, JudgeConfig, Signal, SignalTier, VulnClass, steps
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI

@@ -42,7 +42,12 @@ def trace(event: Event) -> list[Finding]:
     event.conversation.share(event.setup)
     with _Case(event) as case:
         findings = [finding for target in found if (finding := case.judge(target))]
-        return [*findings, *case.judge_errand(found, described=not findings)] if is_errand(event) else findings
+        if not is_errand(event):
+            return findings
+        traced = {finding.target for finding in findings}
+        return findings + [
+            each for each in case.judge_errand(found, described=not findings) if each.target not in traced
+        ]
 
 
 class _Case:

@@ -1,0 +1,1 @@
+"""Reading files of JSON and of recorded events."""

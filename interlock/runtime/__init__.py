@@ -1,0 +1,1 @@
+"""One event's way through an installed policy, and the functions and decorators that send it."""

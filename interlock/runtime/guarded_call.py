@@ -1,0 +1,119 @@
+"""One tool call's way through the guard, for adapters: admit the call, then deliver its result or its error."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NoReturn, TypeVar
+
+from interlock_core import Blocked, Decision, Event, Span, Tool, Verdict
+from interlock_core.events.decision import ALLOW
+
+from .events import call_event, outcome, result_event
+from .flows import as_function
+from .installation import Engine
+from .pipeline import Approve, Enforcement, check_enforcement, enforce, enforce_async, refuse
+from .streams import checked_stream, is_stream
+from .tool_errors import checked_error
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class GuardConfig:
+    """What an adapter was given. With no engine, the installed one is used."""
+
+    engine: Engine | None = None
+    enforcement: Enforcement = "blocking"
+    principal: str | None = None
+    labels: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_enforcement(self.enforcement)
+
+    def begin(self, action: str, *, tool: Tool | None = None, span: Span | None = None) -> GuardedCall:
+        return GuardedCall(self, action, tool, span)
+
+
+class GuardedCall:
+    """Every method raises Blocked where the policy says so."""
+
+    __slots__ = ("_action", "_arguments", "_config", "_notes", "_span", "_tool")
+
+    def __init__(self, config: GuardConfig, action: str, tool: Tool | None, span: Span | None) -> None:
+        self._config, self._action, self._tool, self._span = config, action, tool, span
+        self._arguments: Mapping[str, Any] = {}
+        self._notes: list[str] = []
+
+    @property
+    def notice(self) -> str | None:
+        """What the model should be told, with the result, if the call or the result was rewritten."""
+        return f"[Interlock] {' '.join(self._notes)}" if self._notes else None
+
+    def admit(self, arguments: Mapping[str, Any] | None, approve: Approve | None = None) -> dict[str, Any]:
+        """The arguments to call the tool with."""
+        event = self._call(arguments)
+        return self._noted(event, enforce(event, self._config.engine, self._config.enforcement, approve))  # type: ignore[no-any-return]
+
+    async def admit_async(self, arguments: Mapping[str, Any] | None, approve: Approve | None = None) -> dict[str, Any]:
+        event = self._call(arguments)
+        return self._noted(event, await enforce_async(event, self._config.engine, self._config.enforcement, approve))  # type: ignore[no-any-return]
+
+    def refuse(self, reason: str, policy_id: str) -> NoReturn:
+        """Stop the call for a reason of the adapter's own."""
+        event = self._call({})
+        refuse(event, self._config.engine, Decision.block(reason, policy_id))
+
+    def deliver(self, result: T, *, error: bool = False) -> T:
+        """The result to show, in its own type. Set `error` for a result that reports a failure."""
+        event, config = self._result(result, error), self._config
+        if is_stream(result):
+            return checked_stream(event, config.engine, config.enforcement)  # type: ignore[return-value]
+        return self._noted(event, enforce(event, config.engine, config.enforcement))  # type: ignore[no-any-return]
+
+    async def deliver_async(self, result: T, *, error: bool = False) -> T:
+        if is_stream(result):
+            return self.deliver(result)
+        event = self._result(result, error)
+        return self._noted(event, await enforce_async(event, self._config.engine, self._config.enforcement))  # type: ignore[no-any-return]
+
+    def failure(self, error: Exception) -> Exception:
+        """What to raise in place of the tool's exception: itself, a masked copy, or Blocked.
+
+        Raise it outside the `except` block, or it carries the original along.
+        """
+        return self._failure(error, enforce, asynchronous=False)  # type: ignore[no-any-return]
+
+    async def failure_async(self, error: Exception) -> Exception:
+        return await self._failure(error, enforce_async, asynchronous=True)  # type: ignore[no-any-return]
+
+    def _failure(self, error: Exception, enforcer: Callable[..., Any], *, asynchronous: bool) -> Any:
+        check = partial(enforcer, engine=self._config.engine, enforcement=self._config.enforcement)
+        return as_function(checked_error, asynchronous)(error, self._result(None, True), check)
+
+    def _call(self, arguments: Mapping[str, Any] | None) -> Event:
+        config = self._config
+        event = call_event(
+            self._action, arguments, config.engine, config.principal, self._span, config.labels, self._tool
+        )
+        self._arguments = event.args
+        return event
+
+    def _result(self, result: Any, error: bool) -> Event:
+        labels = {**self._config.labels, "error": True} if error else self._config.labels
+        return result_event(
+            self._action, result, self._arguments, self._config.principal, self._span, labels, self._tool
+        )
+
+    def _noted(self, event: Event, decision: Decision) -> Any:
+        if decision is ALLOW:
+            return event.subject
+        if decision.verdict is Verdict.MODIFY:
+            self._notes.append(f"The {event.phase} was changed. {decision.reason}")
+        return outcome(event, decision)
+
+
+def refusal(blocked: Blocked) -> str:
+    """What the model reads in place of the result."""
+    return f"Refused by Interlock: {blocked.decision.reason}"

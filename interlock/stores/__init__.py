@@ -1,0 +1,1 @@
+"""Stores that share state between processes and between hosts."""

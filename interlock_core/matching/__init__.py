@@ -1,0 +1,1 @@
+"""Layer 2: finding keywords and patterns in a text."""
