@@ -11,7 +11,7 @@ def words_in(name: str) -> list[str]:
 
 
 def own_names(tool: str) -> list[str]:
-    """What an MCP server may itself call a tool, whose name a coding agent has given a prefix. Empty for other tools."""
+    """What an MCP server may itself call a tool that a coding agent has given a prefix. Empty for other tools."""
     if tool.startswith("MCP:"):
         return [tool[4:]]
     if tool.startswith("mcp__"):
