@@ -49,7 +49,7 @@ def walk(
     """
     try:
         try:
-            walker = _Walker(min(max_bytes, _USUAL_BYTES), quiet_keys, numbers is not None)
+            walker = _Walker(max_bytes if max_bytes < _USUAL_BYTES else _USUAL_BYTES, quiet_keys, numbers is not None)
             walker.visit(data, spec, None, _NO_HOLDER, max_depth)
         except _TooLargeError:
             check_size(data, max_bytes, max_depth)
@@ -109,7 +109,9 @@ class _Walker:
         elif kind is dict or kind is list or kind is tuple:
             if not levels:
                 raise _TooDeepError
-            self._spend(_ITEM_BYTES * len(node))
+            self._bytes_left -= _ITEM_BYTES * len(node)
+            if self._bytes_left < 0:
+                raise _TooLargeError
             if kind is dict:
                 self._mapping(node, spec, trail, levels - 1)
             else:

@@ -39,15 +39,16 @@ class Event:
     instance: int = field(default=0, repr=False, compare=False)  # how many rules with the running one's id precede it
     recorded: bool = field(default=False, init=False, repr=False, compare=False)  # among its span's origins
     pieces: list[Piece] | None = field(default=None, init=False, repr=False, compare=False)  # from the engine's walk
+    _profile: ToolProfile | None = field(default=None, init=False, repr=False, compare=False)  # from the latest walk
     _memo: dict[object, Any] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def profile(self) -> ToolProfile:
-        return self.setup.profile(self.action, self.tool)
+        return self._profile or self.setup.profile(self.action, self.tool)
 
     @property
     def effects(self) -> frozenset[Effect]:
-        return self.profile.all_effects
+        return (self._profile or self.profile).all_effects
 
     @property
     def conversation(self) -> Span:
@@ -66,9 +67,10 @@ class Event:
 
     def walk(self, quiet_keys: Set[str] = frozenset(), numbers: list[Piece] | None = None) -> list[Piece]:
         setup = self.setup
+        self._profile = profile = setup.profile(self.action, self.tool)
         if self.phase == "result":
             return walk(self.result, RESULT_SPEC, setup.max_bytes, setup.max_depth, quiet_keys, numbers)
-        spec = LISTING_SPEC if self.phase == "listing" else setup.profile(self.action, self.tool).arguments
+        spec = LISTING_SPEC if self.phase == "listing" else profile.arguments
         return walk(self.args, spec, setup.max_bytes, setup.max_depth, quiet_keys, numbers)
 
     def once(self, compute: Callable[[Event], T]) -> T:
