@@ -49,7 +49,7 @@ class Index:
         self._rules, self._readers, self._matcher = rules, readers, matcher
         self.scanners = _OnDemand(lambda role: Scanner(role, self.listeners(role, frozenset()), matcher))
         self._derived_scanners = _OnDemand(lambda key: self._build_derived(*key))
-        self._quiet_keys: set[str] = set()
+        self._quiet_keys: set[str] = set()  # mapping keys that triggered nothing, so that walks can leave them out
         self.numeric = {position for position, rule in rules.items() if rule.numbers}
 
     def trigger(self, event: Event) -> Work | None:
@@ -74,14 +74,17 @@ class Index:
                 self._assign(Value(text, role, event, trail, holder), triggered, (), work)
             elif trail and type(trail[1]) is Name and len(text) < SHORT_KEY and len(self._quiet_keys) < _QUIET_KEYS:
                 self._quiet_keys.add(text)
-        for text, role, trail, holder in numbers or ():
-            if triggered := {
-                at: hits for at, hits in (self.scanners[role].scan(text) or {}).items() if at in self.numeric
-            }:
-                self._assign(Value(text, role, event, trail, holder), triggered, (), work := work or {})
+        return self._with_numbers(event, numbers, work or {}) if numbers else work
+
+    def _with_numbers(self, event: Event, numbers: list[Piece], work: Work) -> Work:
+        """Numbers go only to the rules that ask for them."""
+        for text, role, trail, holder in numbers:
+            triggered = {at: hits for at, hits in (self.scanners[role].scan(text) or {}).items() if at in self.numeric}
+            self._assign(Value(text, role, event, trail, holder), triggered, (), work)
         return work
 
     def _assign(self, value: Value, triggered: Triggered, via: tuple[str, ...], work: Work) -> None:
+        """Hand the value to each rule that it triggered, and run each reader. `via` names the readers so far."""
         for target, hits in triggered.items():
             if type(target) is int:
                 work.setdefault(target, []).append((value, hits))
@@ -104,7 +107,7 @@ class Index:
                 )
 
     def _build_derived(self, role: Role, via: frozenset[str]) -> tuple[Scanner, set[Hashable]]:
-        """Where the rules listen to a reader's text as to the event's own, they share its automaton."""
+        """The scanner for what readers yield. It is the role's usual one wherever the triggers are the same."""
         listening, usual = list(self.listeners(role, via)), list(self.listeners(role, frozenset()))
         targets = {target for target, _ in listening}
         if targets and listening == [each for each in usual if each[0] in targets]:
@@ -142,7 +145,7 @@ def _with_parsers(triggered: Triggered | None, by_folder: Triggered | None) -> T
 
 
 def _anchors(rule: RuleSpec, parser: Reader) -> Sequence[Trigger]:
-    """What in unparsed text suggests that the rule will care. Its patterns describe parsed values, so cannot serve."""
+    """The keywords in unparsed text that make it worth parsing for this rule. Its patterns fit only parsed values."""
     return (isinstance(rule.readers, Mapping) and rule.readers[parser.id]) or _keywords(rule)
 
 

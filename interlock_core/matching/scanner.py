@@ -48,7 +48,11 @@ _Use = tuple[int, bool, bool, bytes | None, _Action]
 
 
 class Scanner:
-    """With no matcher, every target triggers and every pattern is searched for: the slow reference for tests."""
+    """Finds which `listeners` a text triggers. Each is a target, such as a rule, with its keywords and patterns.
+
+    An anchor is a place where a keyword or a run begins. A pattern is tried only at its anchors. With no matcher,
+    every target is triggered and every pattern is searched for, which is the slow reference for tests.
+    """
 
     def __init__(self, role: Role, listeners: Iterable[tuple[Hashable, Sequence[Trigger]]], matcher: Matcher | None):
         self._is_command, self._is_prose = role is Role.COMMAND, role in _PROSE
@@ -62,22 +66,8 @@ class Scanner:
             if not triggers:
                 self._always.append(target)
 
-        self._everywhere: list[_Action] = []
-        keywords: dict[bytes, dict[_Use, None]] = defaultdict(dict)
-        runs: dict[Run, list[_Action]] = defaultdict(list)
-        for trigger, action in actions.items():
-            for anchor in trigger.keywords if isinstance(trigger, Pattern) else [trigger]:
-                if isinstance(anchor, str) and anchor.isspace():  # folded, a line break would trigger on every space
-                    anchor = "" if action.pattern else Run(anchor[0], 1)
-                if matcher and isinstance(anchor, Run):
-                    runs[anchor].append(action)
-                elif matcher and isinstance(anchor, str) and (word := anchor.strip(" ")):
-                    for folded, sequel in spellings(word, self._fold):
-                        keywords[folded][
-                            len(folded), anchor[0] == " ", sequel is None and anchor[-1] == " ", sequel, action
-                        ] = None
-                elif action not in self._everywhere[-1:]:
-                    self._everywhere.append(action)
+        self._everywhere: list[_Action] = []  # those that no keyword narrows
+        keywords, runs = self._by_anchor(actions, is_indexed=matcher is not None)
         self._runs = list(runs.items())
         payloads = {word: tuple(uses) for word, uses in keywords.items()}
         self._find = matcher(payloads) if matcher and keywords else None
@@ -85,12 +75,33 @@ class Scanner:
         self._never_quiet = bool(self._always or self._everywhere)
         self.idle = not (self._never_quiet or self._runs or self._find)
 
+    def _by_anchor(
+        self, actions: dict[Trigger, _Action], *, is_indexed: bool
+    ) -> tuple[dict[bytes, dict[_Use, None]], dict[Run, list[_Action]]]:
+        """File each action under the folded spellings of its keywords, and under its runs."""
+        keywords: dict[bytes, dict[_Use, None]] = defaultdict(dict)
+        runs: dict[Run, list[_Action]] = defaultdict(list)
+        for trigger, action in actions.items():
+            for anchor in trigger.keywords if isinstance(trigger, Pattern) else [trigger]:
+                if isinstance(anchor, str) and anchor.isspace():  # folded, a line break would match every space
+                    anchor = "" if action.pattern else Run(anchor[0], 1)
+                if is_indexed and isinstance(anchor, Run):
+                    runs[anchor].append(action)
+                elif is_indexed and isinstance(anchor, str) and (word := anchor.strip(" ")):
+                    for folded, sequel in spellings(word, self._fold):
+                        opens, closes = anchor[0] == " ", sequel is None and anchor[-1] == " "
+                        keywords[folded][len(folded), opens, closes, sequel, action] = None
+                elif action not in self._everywhere[-1:]:
+                    self._everywhere.append(action)
+        return keywords, runs
+
     def candidates(self, text: str) -> Iterator[tuple[Pattern, int]]:
         """Each pattern with each place where one of its keywords stands, the last place first."""
         anchors = sorted(self._anchors(unescape(text) if self._is_prose else text), key=_START, reverse=True)
         return ((action.pattern, start) for start, action in anchors if action.pattern is not None)
 
     def scan(self, text: str) -> Triggered | None:
+        """The triggered targets, each with the hits of its patterns; or None, as for most texts."""
         if self._is_prose and "\\" in text:
             text = unescape(text)
         view = text
@@ -132,6 +143,7 @@ class Scanner:
         return anchors
 
     def _confirm(self, text: str, anchors: Iterable[tuple[int, _Action]]) -> Triggered | None:
+        """Try each pattern at its anchors. A plain keyword needs no more than to have been found."""
         triggered = (self._never_quiet and self._search(text, [])) or {}
         reached: dict[_Action, int] = {}  # matches of one pattern do not overlap, as in a search
         for start, action in anchors:
@@ -161,6 +173,7 @@ class Scanner:
 
 
 def _in_characters(anchors: list[tuple[int, _Action]], data: bytes) -> Iterator[tuple[int, _Action]]:
+    """The matcher counts UTF-8 bytes, and patterns count characters."""
     byte = character = 0
     for start, action in anchors:
         character += len(data[byte:start].decode(errors="surrogatepass"))
