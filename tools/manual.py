@@ -15,14 +15,16 @@ def _paths(*globs: str) -> list[str]:
     return [path.relative_to(ROOT).as_posix() for glob in globs for path in sorted(ROOT.glob(glob))]
 
 
+_PAGE = re.compile(r"(?m)^\| \[(.+?)\]\((docs/.+?)\)")
 _PACKS = _paths("plugins/*/README.md", "contrib/*/README.md")
 _OTHERS = ["interlock/sidecar/node/README.md", "SECURITY.md", "CONTRIBUTING.md", "CHANGELOG.md"]
 
 
 def on_config(config: MkDocsConfig) -> None:
-    """The README's table of pages is the one list of them."""
-    listed = re.findall(r"(?m)^\| \[(.+?)\]\((docs/.+?)\)", (ROOT / "README.md").read_text(encoding="utf-8"))
-    config.nav = ["README.md", *({title: path} for title, path in listed), {"Packs": _PACKS}, *_OTHERS]
+    """The README's tables are the one list of pages. Each table is a group, named by its first column."""
+    tables = re.findall(r"(?m)^\| (\w+) \| Topic \|\n((?:\|.*\n)+)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    groups = [{group: [{title: path} for title, path in _PAGE.findall(rows)]} for group, rows in tables]
+    config.nav = ["README.md", *groups, {"Packs": _PACKS}, *_OTHERS]
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
