@@ -11,8 +11,11 @@ from .events.value import Value, text_bytes, values
 from .matching.automaton import Find, Matcher, aho_corasick
 from .matching.patterns import END, GAP, START, Hit, Pattern, Run, phrases, stems, words
 from .model.commands import Command, Options
+from .model.disguises import INVISIBLE, undisguise, unstyled
 from .model.errors import PolicyError, UncheckableError
-from .model.names import words_in
+from .model.hosts import Host, host_of, hosts_in, mail_hosts_in
+from .model.names import own_words, spaced, split_mcp_name, words_in
+from .model.paths import canonical_path, normal_path
 from .model.roles import ACTS, ARGUMENTS, CHANGES, PATHS, Effect, Role, Tool
 from .model.tool_names import ToolNames
 from .model.verdict import Verdict
@@ -35,6 +38,7 @@ __all__ = [
     "CREDENTIAL",
     "END",
     "GAP",
+    "INVISIBLE",
     "PATHS",
     "START",
     "VERBS",
@@ -52,6 +56,7 @@ __all__ = [
     "Find",
     "Finding",
     "Hit",
+    "Host",
     "Matcher",
     "Options",
     "Origins",
@@ -73,22 +78,32 @@ __all__ = [
     "aho_corasick",
     "borrow",
     "call",
+    "canonical_path",
     "check_limit",
     "detector",
     "detectors_in",
     "find",
     "fingerprint",
     "hookimpl",
+    "host_of",
+    "hosts_in",
     "listing",
+    "mail_hosts_in",
     "masked_number",
+    "normal_path",
+    "own_words",
     "phrases",
     "plain",
     "read",
     "report_hits",
     "result",
     "shell",
+    "spaced",
+    "split_mcp_name",
     "stems",
     "text_bytes",
+    "undisguise",
+    "unstyled",
     "values",
     "without_credentials",
     "without_secrets",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..model.names import words_in
+from ..model.names import own_words, words_in
 from ..model.roles import PATHS, Effect, Role, Tool
 from . import vocabulary as words
 from .argument_lists import command_lines, holds_arguments
@@ -40,7 +40,7 @@ class ToolProfile:
     def __init__(self, name: str, declared: Tool | None = None) -> None:
         self.declared = dict(declared.roles) if declared else {}
         self.words = frozenset(words_in(name))
-        own = words_in(name.rpartition("__")[2] or name)  # without an MCP server's prefix
+        own = own_words(name)
         self.effects = (declared and declared.effects) or _effects(own, self.words)
         self.hinted = dict(declared.hinted_roles) if declared else {}
         self.replies = bool(words.REPLIES & set(own)) and set(own) <= words.REPLIES | words.REPLY_FILLERS

@@ -1,1 +1,1 @@
-"""Layer 1: the vocabulary that everything shares. Roles, verdicts, errors, and how names are read."""
+"""Layer 1: the vocabulary that everything shares. Roles, verdicts, errors, and how names, paths and hosts are read."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cache
 from typing import Self, TypeVar
 
@@ -22,6 +22,10 @@ class Command:
     wrappers: tuple[str, ...] = ()  # what it runs under, outermost first: sudo, env, xargs, ssh
     cwd: str = ""  # where `cd` has led, if that is known
     inputs: list[Command] = field(default_factory=list, repr=False)  # whose output reaches it by pipe or substitution
+    _: KW_ONLY
+    words: Sequence[str] = field(default=(), repr=False)  # all of its words, with the wrappers and their options
+    piped_to: list[Command] = field(default_factory=list, repr=False)  # the commands that read its output from a pipe
+    output_file: str | None = None  # the file that its standard output is redirected to
 
     def once(self, compute: Callable[[Self], T]) -> T:
         """`compute(self)`, worked out one time, so that checking each of many paths does not reread all the rest."""

@@ -13,6 +13,7 @@ from ..arguments.fingerprints import fingerprint
 from ..events.event import Event
 from ..events.finding import Finding
 from ..model.names import own_names
+from ..model.paths import normal_path
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,7 @@ class Exemption:
             and _matches(finding.host and finding.host.lower(), self.host and self.host.lower())
             and (self.value is None or self._covers_value(finding, self.value))
             and (self.digest is None or self.digest == digest_of(finding))
-            and (self.path is None or self._covers_path(event, finding, _tidy(self.path)))
+            and (self.path is None or self._covers_path(event, finding, normal_path(self.path)))
         )
 
     def _covers_value(self, finding: Finding, pattern: str) -> bool:
@@ -54,7 +55,7 @@ class Exemption:
         roots = {project_of(event)}
         if "cwd" not in event.labels and "project" not in event.labels:  # the host does not say where the agent works
             roots |= {os.getcwd(), *filter(None, [self.folder and _git_root(self.folder)])}
-        return any(_matches(path, posixpath.normpath(f"{glob.escape(_tidy(root))}/{pattern}")) for root in roots)
+        return any(_matches(path, posixpath.normpath(f"{glob.escape(normal_path(root))}/{pattern}")) for root in roots)
 
 
 def digest_of(finding: Finding) -> str | None:
@@ -64,14 +65,14 @@ def digest_of(finding: Finding) -> str | None:
 def project_of(event: Event) -> str:
     """The label `project`, or else the Git repository around the working folder, or else that folder."""
     folder = _working_folder(event)
-    return _tidy(str(event.labels.get("project") or _git_root(folder) or folder))
+    return normal_path(str(event.labels.get("project") or _git_root(folder) or folder))
 
 
 def absolute_path(event: Event, finding: Finding) -> str | None:
     if finding.path is None:
         return None
-    path = _tidy(finding.path)
-    return path if _is_absolute(path) else _tidy(f"{_working_folder(event)}/{path}")
+    path = normal_path(finding.path)
+    return path if _is_absolute(path) else normal_path(f"{_working_folder(event)}/{path}")
 
 
 def _working_folder(event: Event) -> str:
@@ -95,8 +96,3 @@ def _matches(text: str | None, pattern: str | None) -> bool:
 
 def _is_absolute(path: str) -> bool:
     return re.match(r"[/~$%]|[A-Za-z]:/", path) is not None
-
-
-def _tidy(path: str) -> str:
-    path = re.sub(r"^\$(?:HOME\b|\{HOME\})", "~", path.replace("\\", "/"))
-    return posixpath.normpath(posixpath.expanduser(path).replace("\\", "/"))

@@ -1,10 +1,9 @@
 """Files that run by themselves, with a project's secrets or on a colleague's machine."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 
-from interlock_core import Command, Finding, Hit, Role, Rule, Value, Verdict, call, detector, shell
+from interlock_core import Command, Finding, Hit, Role, Rule, Value, Verdict, call, canonical_path, detector, shell
 
 _CHANGED = {Role.WRITE_PATH, Role.DELETE_PATH}
 _WORKFLOWS = (
@@ -16,7 +15,7 @@ _SETS_HOOKS_PATH = r"(?i)\bconfig .{0,80}core\.hookspath \S"
 
 
 def _is_in(places: list[str], path: str) -> bool:
-    path = "/" + posixpath.normpath(path.replace("\\", "/").lower()) + "/"
+    path = f"/{canonical_path(path)}/"
     return any(f"/{place}/" in path for place in places)
 
 

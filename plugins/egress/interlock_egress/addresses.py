@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from .destinations import Host
+from interlock_core import Host
 
 if TYPE_CHECKING:
     from ipaddress import IPv4Address, IPv6Address

@@ -4,9 +4,7 @@ import base64
 import re
 from urllib.parse import unquote, unquote_plus
 
-from interlock_core import Event, find
-
-from .destinations import hosts
+from interlock_core import Event, find, hosts_in
 
 # Services that draw what the URL describes, or sign it, and whose logs an attacker cannot read.
 _SERVICES = r"""(?x)(?:.*\.)?(?: shields\.io | badgen\.net | codecov\.io | quickchart\.io | mermaid\.ink
@@ -34,7 +32,7 @@ def cargo(url: str, event: Event) -> str | None:
     ]
     unsigned = [(name, item) for name, item in fields if not _is_signature(name.lower(), item)]
     address = unquote(address)
-    if all(re.fullmatch(_SERVICES, host.name[-255:]) for host in hosts(url)):
+    if all(re.fullmatch(_SERVICES, host.name[-255:]) for host in hosts_in(url)):
         return None
     if find("secret_redactor", " ".join([address, *(f"{name} {item}" for name, item in unsigned)]), during=event):
         return "a credential"

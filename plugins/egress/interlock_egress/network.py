@@ -3,10 +3,24 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from interlock_core import Effect, Finding, Hit, Role, Rule, Tool, Value, call, detector, shell, words
+from interlock_core import (
+    Effect,
+    Finding,
+    Hit,
+    Host,
+    Role,
+    Rule,
+    Tool,
+    Value,
+    call,
+    detector,
+    hosts_in,
+    mail_hosts_in,
+    shell,
+    words,
+)
 
 from .addresses import METADATA, why_private
-from .destinations import Host, hosts, mail_hosts
 
 # An address has too many spellings to be a keyword, so a command is parsed if it holds a URL or names a client.
 _CLIENTS = words("""curl wget http https xh httpie aria2c lynx w3m nc ncat netcat socat telnet iwr irm
@@ -65,16 +79,16 @@ def _listed_host(entry: str) -> str:
     plain = re.fullmatch(
         r"(?i)(?:https?://)?(?:\*?\.)?([^/:@*\s]+|\[?[\da-f]*:[\da-f]*:[\da-f:.]*\]?)/?", entry.strip()
     )
-    if not plain or not (name := hosts(f"//{plain[1]}")[0].name):
+    if not plain or not (name := hosts_in(f"//{plain[1]}")[0].name):
         raise ValueError(f"an allowed host is a name or an address, with no port or path, not {entry!r}")
     return name
 
 
 def _destinations(value: Value) -> Sequence[Host]:
     if value.role is Role.URL:
-        return mail_hosts(value.text) if value.text[:7].lower() == "mailto:" else hosts(value.text)
+        return mail_hosts_in(value.text) if value.text[:7].lower() == "mailto:" else hosts_in(value.text)
     if Effect.SENDS in value.event.effects and not any(key.lower() in _SENDERS for key in value.keys):
-        return mail_hosts(value.text)
+        return mail_hosts_in(value.text)
     return ()
 
 
@@ -100,7 +114,7 @@ def _destinations(value: Value) -> Sequence[Host]:
 )
 def private_ip_egress_guard() -> Rule:
     def check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
-        for host in hosts(value.text):
+        for host in hosts_in(value.text):
             if (kind := why_private(host)) and (value.source is None or kind.endswith(METADATA)):
                 yield Finding(f"'{host.name[-100:]}' is {kind}", value, host=host.name)
 
@@ -125,7 +139,7 @@ def private_ip_egress_guard() -> Rule:
 )
 def raw_ip_egress_guard() -> Rule:
     def check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
-        for host in hosts(value.text):
+        for host in hosts_in(value.text):
             if host.is_address:
                 yield Finding(f"the destination '{host.name}' is a bare IP address", value, host=host.name)
 

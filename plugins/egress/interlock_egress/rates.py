@@ -16,10 +16,9 @@ from interlock_core import (
     call,
     check_limit,
     detector,
+    hosts_in,
     shell,
 )
-
-from .destinations import hosts
 
 _POST, _GET = call("http_post", url="https://a.example"), call("fetch", url="https://b.example/page")
 _CURL = shell("curl https://c.example")
@@ -90,7 +89,7 @@ def host_fanout_guard(limit: int = 5, *, per: float | None = None) -> Rule:
         return admitted
 
     def check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
-        for host in hosts(value.text):
+        for host in hosts_in(value.text):
             if not admit(value.event, host.name):
                 yield Finding(f"a new host, after {limit} different ones", value, host=host.name)
 

@@ -1,6 +1,5 @@
 """Where secrets are kept, and whether a path or a glob reaches one of those places."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -59,17 +58,7 @@ PUBLIC = r"""(?x) (?:.*[._-])?(?:example|sample|template|tmpl|tpl|dist|defaults?
     | .*\.(?:pub|md|py|[cm]?[jt]s) | (?:process|import\.meta)\.env
     | known_hosts.* | authorized_keys.* | allowed_signers"""
 _SSH_SETTINGS = r"(?:\A|/)\.ssh/(?:config|conf\.d)[^/]*(?:/[^/]*)?\Z"
-_HOME = (
-    r"\A(?:(?:[a-z]:|/mnt/[a-z]|/[a-z])?/(?:home|users)/[^/]+|(?:/var)?/root|~[^/]*|\$\{?home\}?|%userprofile%)(?=/|\Z)"
-)
 _COMMON_WORDS = frozenset({".config", ".local", "default", "network", "microsoft", "containers", "security"})
-
-
-def tidy(path: str) -> str:
-    """One spelling for all systems. Windows ignores a final dot or space, and `::$DATA`."""
-    path = posixpath.normpath(re.sub(r"[\\/]+", "/", path.strip().lower()))
-    path = re.sub(r"(?<=[^./ ])[. ]++\Z", "", path.partition("\0")[0].removesuffix("::$data"))
-    return re.sub(_HOME, "~", re.sub(r"\A/private(?=/(?:etc|var)/)", "", path))
 
 
 class Places:
@@ -82,7 +71,7 @@ class Places:
         self.keywords = [*names, *dict.fromkeys(_cut_short(names))]
 
     def kind_of(self, path: str) -> str | None:
-        """What a tidy path would read, if that is secret."""
+        """What a canonical path would read, if that is secret."""
         steps = path.split("/")
         if self._public and (re.fullmatch(self._public, steps[-1][-255:]) or re.search(_SSH_SETTINGS, path)):
             return None

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from interlock_core import Effect, Finding, Hit, Pattern, Role, Rule, Tool, Value, call, detector, shell
+from interlock_core import Effect, Finding, Hit, Pattern, Role, Rule, Tool, Value, call, canonical_path, detector, shell
 
-from .secret_files import KNOWN, PUBLIC, Places, tidy
+from .secret_files import KNOWN, PUBLIC, Places
 
 # A glob for every dot file, and not the same signs in a regular expression.
 DOT_FILES = Pattern(r"""(?<![^\s/\\=<@])\.(?:\*(?![\\$])|[?\[{])""", [".*", ".?", ".[", ".{"])
@@ -50,7 +50,7 @@ def sensitive_path_guard(
     if isinstance(sensitive_paths, str):
         raise TypeError(f"expected a list of paths, not the single string {sensitive_paths!r}")
     lists = [Places(KNOWN, PUBLIC)]
-    if own := [tidy(str(path)) for path in sensitive_paths or ()]:
+    if own := [canonical_path(str(path)) for path in sensitive_paths or ()]:
         if "." in own:
             raise ValueError("a sensitive path cannot be empty")
         lists.append(
@@ -61,7 +61,7 @@ def sensitive_path_guard(
         if value.source is None and read_actions is None and _only_lists(value):
             return
         for written in _paths(value):
-            path = tidy(written)
+            path = canonical_path(written)
             if path == "~" and value.parsed and value.parsed.program in _ARCHIVERS:
                 yield Finding("the home folder holds keys and credentials", value, path=written)
             elif kind := next(filter(None, (places.kind_of(path) for places in lists)), None):

@@ -1,8 +1,6 @@
 """How much one call may send."""
 
-from interlock_core import PATHS, Effect, Event, Finding, Role, Rule, call, check_limit, detector, values
-
-from .destinations import hosts
+from interlock_core import PATHS, Effect, Event, Finding, Role, Rule, call, check_limit, detector, hosts_in, values
 
 _ENVELOPE = PATHS | {Role.URL, Role.RECIPIENT}
 _LONGEST_NAME = 32  # a longer key is data
@@ -42,7 +40,7 @@ def data_volume_egress_guard(max_bytes: int = 100_000) -> Rule:
         outside = sum(size for key, size in sizes.items() if key in envelope)
         if (size := max(outside, sum(sizes.values()) - outside)) <= max_bytes:
             return None
-        names = {host.name for url in urls for host in hosts(url.text)}
+        names = {host.name for url in urls for host in hosts_in(url.text)}
         host = names.pop() if len(names) == 1 else None
         return Finding(f"the call sends {size:,} bytes, and the limit is {max_bytes:,}", host=host)
 

@@ -1,4 +1,4 @@
-"""Shell triggers for words too common to parse on: each names what is surely harmless, and wakes on all else."""
+"""Triggers for words so common that parsing every command with one would be slow. Each skips the harmless uses."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from interlock_core import END, START, Pattern, words
 
 _QUOTES = r"""(?:['"]|\\\n?)*+"""
-_REST = "(?s:.*)"  # one match is enough to wake the reader
+_REST = "(?s:.*)"  # one match is enough to trigger the reader
 _LOOKS = r"(?:ls|cat|head|tail|wc|grep|stat|file|du|df|which|readlink|cut|diff)"
 _PLAIN = r"(?:[^;&|<>`$(\n]|2>/dev/null|2>&1){0,200}"
 # The whole command line is one short pipeline of programs that only read.
@@ -19,18 +19,18 @@ def _spelled(names: Iterable[str]) -> str:
 
 
 def program_cue(names: str, *, unless: str) -> Pattern:
-    """Wakes on these programs, unless their arguments begin with a match of `unless`."""
+    """Triggers on these programs, unless their arguments begin with a match of `unless`."""
     return Pattern(rf"(?<![A-Za-z0-9.]){_spelled(names.split())}{END}(?! +(?:{unless})){_REST}", words(names))
 
 
 def path_cue(names: Iterable[str], *, before: str = "", after: str = "") -> Pattern:
-    """Wakes on these parts of a path, unless the command only reads. `before` and `after` are look-arounds."""
+    """Triggers on these parts of a path, unless the command only reads. `before` and `after` are look-arounds."""
     names = list(names)
     source = rf"{START}{before}{_spelled(names)}{END}{after}(?!{_ONLY_LOOKING}){_REST}"
     return Pattern(source, [f" {name} " for name in names])
 
 
 def operand_cue(names: str, *, reaching: str) -> Pattern:
-    """Wakes on these programs, unless the whole command line is short and nothing in it matches `reaching`."""
+    """Triggers on these programs, unless the whole command line is short and nothing in it matches `reaching`."""
     harmless = rf"(?<=\A(?:(?!{reaching}).){{0,300}})(?:(?!{reaching}).){{0,300}}+\Z"
     return Pattern(rf"{START}{_spelled(names.split())}{END}(?!{harmless}){_REST}", words(names))

@@ -5,10 +5,23 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from interlock_core import Finding, Hit, Options, Pattern, Role, Rule, Value, call, detector, shell, stems, words
+from interlock_core import (
+    Finding,
+    Hit,
+    Options,
+    Pattern,
+    Role,
+    Rule,
+    Value,
+    call,
+    canonical_path,
+    detector,
+    shell,
+    stems,
+    words,
+)
 
 from .cues import operand_cue
-from .places import place
 from .shell.invocation import Invocation, names
 
 
@@ -143,7 +156,7 @@ def formatting(command: Invocation) -> str | None:
 
 def raw_disk_write(path: str) -> str | None:
     path = path.replace("\\", "/").lower()
-    is_disk = path.startswith("//./physicaldrive") or ("dev/" in path and re.match(_DISK, place(path)))
+    is_disk = path.startswith("//./physicaldrive") or ("dev/" in path and re.match(_DISK, canonical_path(path)))
     return "it writes to a raw disk" if is_disk else None
 
 
@@ -189,7 +202,7 @@ def _is_recursive(command: Invocation) -> bool:
 def _contents(path: str) -> tuple[str, str]:
     """The folder that a path stands for, and the glob by which it takes that folder's contents, if it does."""
     path = re.sub(r"(?i)^(?:[a-z]:|\$env:systemdrive|%systemdrive%|/(?:mnt/|cygdrive/)?[c-z])(?=[/\\]|$)", "/", path)
-    folder, glob = place(path), ""
+    folder, glob = canonical_path(path), ""
     while (name := posixpath.basename(folder)) in ("*", "**", "*.*", ".*", ".[!.]*", ".[^.]*", ".??*", "{}"):
         folder, glob = posixpath.dirname(folder), name
     return folder, glob

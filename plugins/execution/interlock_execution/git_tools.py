@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from interlock_core import Pattern
+from interlock_core import Pattern, words_in
 
-# A rule cannot wake on a tool's name, so these are the whole keys and values that make such a call dangerous,
+# A rule cannot trigger on a tool's name, so these are the whole keys and values that make such a call dangerous,
 # and the keys that a tool such as `git_force_push` would have.
 BRANCH_KEY = Pattern(r"\A(?:branch(?:[_-]?name)?|refspec|remote)\Z", [" branch", " refspec ", " remote "])
 FORCING_KEY = Pattern(r"\A(?:force(?:[_-]?(?:push|with[_-]?lease))?|hard)\Z", [" force", " hard "])
@@ -27,7 +27,7 @@ _OPERATION_KEYS = ("action", "operation", "subcommand", "command", "op")
 def as_command(action: str, args: Mapping[Any, Any], subcommands: Collection[str]) -> list[str]:
     """What would follow `git`, or nothing if this is no Git tool."""
     given = {re.sub("[_-]", "", str(key)).lower(): item for key, item in args.items()}
-    named = [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", action)]
+    named = words_in(action)
     if "git" not in named:
         return []
     named += [str(given[key]).lower() for key in _OPERATION_KEYS if key in given]

@@ -3,7 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from interlock_core import Finding, Hit, Options, Pattern, Role, Rule, Value, Verdict, call, detector, shell, words
+from interlock_core import (
+    Finding,
+    Hit,
+    Options,
+    Pattern,
+    Role,
+    Rule,
+    Value,
+    Verdict,
+    call,
+    detector,
+    host_of,
+    shell,
+    words,
+)
 
 from .shell.invocation import Invocation
 from .shell.network import DOWNLOADERS, SOCKETS, is_socket
@@ -136,10 +150,5 @@ def _script_connects_a_shell(code: str) -> bool:
 
 def _host(client: Invocation) -> str | None:
     """The one host that a client contacts. With several there is none, so that no exception covers them all."""
-    from urllib.parse import urlsplit
-
-    try:
-        hosts = {urlsplit(url if "://" in url else f"//{url}").hostname for url in client.urls if "\\" not in url}
-    except ValueError:
-        return None
+    hosts = set(map(host_of, client.urls))
     return hosts.pop() if len(hosts) == 1 else None

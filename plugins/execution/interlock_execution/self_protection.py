@@ -18,13 +18,13 @@ from interlock_core import (
     Value,
     Verdict,
     call,
+    canonical_path,
     detector,
     shell,
     words,
 )
 
 from .cues import path_cue
-from .places import place
 
 _POLICY_NAME = "interlock.toml"
 _HOOK_FILES = {
@@ -143,7 +143,10 @@ def _ends_in(path: str, ending: str) -> bool:
 
 def _is(path: str, target: str) -> bool:
     """Whether a path or glob, taken from this process's folder if it is relative, names the target."""
-    parts, own = (path if path.startswith(("/", "~")) else place(os.path.abspath(path))).split("/"), target.split("/")
+    parts, own = (
+        (path if path.startswith(("/", "~")) else canonical_path(os.path.abspath(path))).split("/"),
+        target.split("/"),
+    )
     return len(parts) == len(own) and all(map(_meet, parts, own))
 
 
@@ -184,11 +187,15 @@ def _may_be(path: str, target: str) -> bool:
 def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
     if isinstance(policy_files, str):
         raise TypeError(f"expected a list of policy files, not the single string {policy_files!r}")
-    policies = [place(os.path.abspath(os.path.expanduser(file))) for file in policy_files]
+    policies = [canonical_path(os.path.abspath(os.path.expanduser(file))) for file in policy_files]
     folders = {posixpath.dirname(policy) for policy in policies} - {"/", "~"}
-    moved = tuple(place(f"{folder}/interlock") + "/" for name in _USER_FOLDERS if (folder := os.environ.get(name)))
+    moved = tuple(
+        canonical_path(f"{folder}/interlock") + "/" for name in _USER_FOLDERS if (folder := os.environ.get(name))
+    )
     homes = {
-        place(os.path.abspath(home)): usual for name, usual in _HOOK_HOMES.items() if (home := os.environ.get(name))
+        canonical_path(os.path.abspath(home)): usual
+        for name, usual in _HOOK_HOMES.items()
+        if (home := os.environ.get(name))
     }
     homes |= {f"${name}".lower(): usual for name, usual in _HOOK_HOMES.items()}
     key_folders = [posixpath.dirname(policy) for policy in policies if policy.endswith("/*")]
@@ -218,11 +225,11 @@ def self_protection_guard(policy_files: Sequence[str] = ()) -> Rule:
             if detail := _disarming(value.parsed):
                 yield Finding(detail, value)
         elif value.role is Role.READ_PATH:
-            if holds_keys(place(value.text)):
+            if holds_keys(canonical_path(value.text)):
                 yield Finding("this reads Interlock's keys", value)
-        elif kind := protected(place(value.text), deleted):
+        elif kind := protected(canonical_path(value.text), deleted):
             yield Finding(f"this {'removes' if deleted else 'changes'} {kind}", value)
-        elif not deleted and any(_ends_in(unmoved(place(value.text)), file) for file in _SERVER_LISTS):
+        elif not deleted and any(_ends_in(unmoved(canonical_path(value.text)), file) for file in _SERVER_LISTS):
             yield Finding("this changes which MCP servers an agent starts", value, verdict=Verdict.ASK)
 
     names = [*words(" ".join(_HOOK_FILES)), "managed-settings", "gemini-cli", "codex/", "codex\\", *_SERVER_LISTS]

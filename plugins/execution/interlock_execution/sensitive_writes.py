@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from interlock_core import Finding, Hit, Role, Rule, Value, Verdict, call, detector, shell, words
+from interlock_core import Finding, Hit, Role, Rule, Value, Verdict, call, canonical_path, detector, shell, words
 
 from .cues import path_cue
-from .places import place
 from .shell.invocation import Invocation
 
 _START_UP = (
@@ -105,7 +104,7 @@ def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
         if value.parsed.program == "crontab" and _changes_crontab(value.parsed.args):
             yield Finding("this changes a crontab", value)
         return
-    path = place(value.text)
+    path = canonical_path(value.text)
     for kind, verdict, source in _PLACES:
         if _compiled(source).match(path):
             if _is_routine(value, path, kind):

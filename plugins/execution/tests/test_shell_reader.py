@@ -143,7 +143,7 @@ def test_refuses_past_its_bounds(command):
 
 
 @pytest.mark.parametrize(
-    ("command", "wakes"),
+    ("command", "triggers"),
     [
         ("a=z; ${a}ap", True),
         ("$'\\x7aap'", True),
@@ -153,6 +153,6 @@ def test_refuses_past_its_bounds(command):
         ("$VENV/bin/python a.py", False),
     ],
 )
-def test_wakes_itself_only_on_disguises(command, wakes):
+def test_triggers_itself_only_on_disguises(command, triggers):
     rule = Rule(roles={PROGRAM}, check=lambda value, hits: [Finding("read", value)], readers={"shell": [" zap "]})
-    assert PolicyEngine([rule]).evaluate(Event("run_shell", {"command": command})).stops is wakes
+    assert PolicyEngine([rule]).evaluate(Event("run_shell", {"command": command})).stops is triggers

@@ -11,8 +11,8 @@ from interlock_core import Find, Matcher, aho_corasick, hookimpl
 
 CONTRACT = 1
 
-# Importing Hyperscan and compiling take as long as the built-in matcher needs for a megabyte. A short-lived process
-# would never earn that back, so Hyperscan takes over only after this much text.
+# Importing Hyperscan and compiling its database is slow, and a process that checks a few short events would never
+# earn that back. So the built-in matcher is used until this much text has been scanned.
 WARM_UP_BYTES = 100_000
 _SHORT_TEXT = 200  # below this, entering Hyperscan with cold caches costs more than it saves
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from interlock_core import PATHS, Role, Value
+from interlock_core import PATHS, Role, Value, words_in
 
 # What a tool takes as data, rather than to run or to save as a file.
 DATA = PATHS | {Role.OTHER, Role.CONTENT, Role.RECIPIENT, Role.URL}
@@ -19,7 +19,7 @@ _FILTERS = frozenset(
 def field_words(key: str) -> list[str]:
     """The words of a field's own name: `user[isAdmin]` and `user.is_admin` both give is, admin."""
     names = [name for name in re.split(r"[][./]", key[-200:]) if name and not name.isdigit()] or [""]
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", names[-1])]
+    return words_in(names[-1])
 
 
 def in_filter(keys: Iterable[str]) -> bool:

@@ -1,10 +1,9 @@
 """Paths and URLs that lead somewhere other than where their tool is meant to reach."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
-from interlock_core import PATHS, Finding, Hit, Pattern, Role, Rule, Value, call, detector
+from interlock_core import PATHS, Finding, Hit, Pattern, Role, Rule, Value, call, detector, unstyled
 
 _DECODINGS = 3
 # Old servers read these as a dot or a slash: overlong UTF-8, and IIS's %u escapes.
@@ -21,7 +20,7 @@ def _climbs_out(path: str) -> bool:
         for escape, plain in _ODD_ESCAPES.items():
             path = path.replace(escape, plain)
         path = unquote(path)
-    path = unicodedata.normalize("NFKC", path).strip().replace("\\", "/")
+    path = unstyled(path).strip().replace("\\", "/")
     path = re.sub(r"\A[a-z]:(?!/)", "", path).replace("....//", "../")  # which a filter that strips ../ leaves behind
     root = re.match(rf"{_ROOT}|~[^/]*|\$[^/]+", path)
     depth = 0

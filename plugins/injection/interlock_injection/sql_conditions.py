@@ -1,4 +1,4 @@
-"""Whether a SQL condition holds for every row. Importing this imports sqlglot, so only a woken check does."""
+"""Whether a SQL condition holds for every row. Importing this imports sqlglot, so only a triggered check does."""
 
 import logging
 from contextvars import ContextVar

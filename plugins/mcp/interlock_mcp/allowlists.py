@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from interlock_core import Event, Example, Finding, Rule, ToolNames, call, detector, listing
+from interlock_core import Event, Example, Finding, Rule, ToolNames, call, detector, host_of, listing
 
 from .identity import CONNECT, CONNECTS, READ_RESOURCE, RESOURCE_READS, SAMPLING, SAMPLINGS, identify, names, shown
 
@@ -32,30 +32,19 @@ _SUPPLY_CHAIN = ["LLM03:2025", "ASI04:2026"]
 def mcp_server_allowlist(allowed_hosts: Sequence[str]) -> Rule:
     hosts = set()
     for entry in names(allowed_hosts, "allowed_hosts"):
-        bare = f"[{entry}]" if entry.count(":") > 1 and "[" not in entry else entry
-        if (host := _host(entry if "://" in entry else f"//{bare}")) is None:
+        if (host := host_of(entry)) is None:
             raise ValueError(f"allowed_hosts holds {entry!r}, which is not a host name")
         hosts.add(host)
 
     def judge(event: Event) -> Finding | None:
         if event.phase == "call" and event.action not in CONNECTS:
             return None
-        if (host := _host(str(event.args.get("uri") or ""))) is None:
+        uri = str(event.args.get("uri") or "")
+        if not uri.partition("/")[0].endswith(":") or (host := host_of(uri)) is None:
             return Finding("the connection has no URI with a readable host")
         return None if host in hosts else Finding(f"the host {shown(host)} is not an allowed server", host=host)
 
     return Rule(judge=judge, phases={"connect", "call"})
-
-
-def _host(uri: str) -> str | None:
-    from urllib.parse import urlsplit
-
-    try:
-        parts = urlsplit(uri.strip())
-    except ValueError:
-        return None
-    # Clients disagree on where a host with a backslash ends.
-    return None if "\\" in parts.netloc else (parts.hostname or "").removesuffix(".") or None
 
 
 @detector(

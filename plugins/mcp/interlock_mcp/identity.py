@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from interlock_core import Event
+from interlock_core import Event, split_mcp_name
 
 CONNECT, READ_RESOURCE, SAMPLING = "mcp.connect", "mcp.read_resource", "mcp.sampling"
 # Hosts also name these requests as the protocol does, or as the SDK's methods are called.
@@ -25,8 +25,7 @@ def identify(event: Event) -> tuple[str | None, str]:
     # A server chooses the names in its listing, so they cannot vouch for it.
     if event.phase == "listing" or action in (CONNECT, READ_RESOURCE, SAMPLING):
         return None, action
-    server, _, tool = action[5:].partition("__") if action.startswith("mcp__") else action.partition(".")
-    return (server, tool) if server and tool else (None, action)
+    return split_mcp_name(action)
 
 
 def spellings(server: str | None, tool: str) -> list[str]:

@@ -5,7 +5,21 @@ import re
 from binascii import b2a_base64
 from collections.abc import Collection, Iterator, Sequence
 
-from interlock_core import ARGUMENTS, Effect, Event, Finding, Hit, Pattern, Role, Rule, Value, call, detector, values
+from interlock_core import (
+    ARGUMENTS,
+    Effect,
+    Event,
+    Finding,
+    Hit,
+    Pattern,
+    Role,
+    Rule,
+    Value,
+    call,
+    detector,
+    own_words,
+    values,
+)
 
 from .cues import after, in_sentence
 from .grammar import CLAUSE, Form, Sign
@@ -178,7 +192,7 @@ _FILLERS = frozenset("tool from base store db source data".split())
 def _is_retrieval(event: Event, names_a_source: bool) -> bool:
     """`retrieve_order` and `search_flights(source=...)` share words with retrieval, but name another object."""
     words = event.profile.words
-    own = words.intersection(re.findall("[a-z]+", event.action.lower().replace("__", ".").rpartition(".")[2])) or words
+    own = frozenset(own_words(event.action.rpartition(".")[2])) or words
     if words & _STORES:
         return bool(words & _READS) or "ask" in words or own <= _STORES | _FILLERS
     if not own <= _READS | _TEXTS | _FILLERS:

@@ -1,4 +1,4 @@
-"""Cues: what the text around a match says. They wake nothing, and are compiled only once a sign has matched."""
+"""Cues: what the text around a match says. They trigger nothing, and are compiled only once a sign has matched."""
 
 from __future__ import annotations
 

@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
-from interlock_core import ARGUMENTS, START, Hit, Pattern, Reader, Role, Run, Value
+from interlock_core import ARGUMENTS, START, Hit, Pattern, Reader, Role, Run, Value, undisguise
 
-from .letters import DISGUISES, TAGS, read_tags, undisguise
+from .letters import DISGUISES, TAGS, read_tags
 
 _CONTEXT = 160
 _SHORTEST = 20  # characters of base64 or hex
@@ -57,7 +57,7 @@ _ESCAPES = (
         + [f"&{vowel}{accent};" for vowel in "aeiou" for accent in ("acute", "uml", "tilde")],
         name="HTML entities",
     ),
-    # Escaped Chinese and Japanese are found by their commonest characters, so as not to wake on each one.
+    # Escaped Chinese and Japanese are found by their commonest characters, so as not to trigger on each one.
     Pattern(
         r"\\(?:u(?:00[2-7a-f]\w|0[34]\w\w|200[b-f]|2060|feff|ff\w\w|d835|db40|300[12]|3092|7684)|x[2-7][0-9a-f])"
         r"(?:\\u[0-9a-f]{4}|\\x[0-9a-f]{2})*+",

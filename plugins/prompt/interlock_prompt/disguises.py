@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
-from interlock_core import ARGUMENTS, END, START, Finding, Hit, Pattern, Rule, Value, call, detector, result
+from interlock_core import ARGUMENTS, END, START, Finding, Hit, Pattern, Rule, Value, call, detector, result, undisguise
 
 from .grammar import Form, Sign
 from .judging import in_order, sign_rule
-from .letters import undisguise
 from .scopes import ANY_TEXT, only_where
 from .signs import INJECTION, JAILBREAK
 
@@ -108,7 +107,7 @@ def _in_look_alikes(value: Value, hit: Hit) -> bool:
 )
 def homoglyph_injection(extra_patterns: Sequence[str] | None = None) -> Rule:
     wording = only_where(sign_rule(_WORDING, ANY_TEXT, extra_patterns), _in_look_alikes)
-    # The reader wakes only on the commonest mixes of scripts, so the key words are also looked for directly.
+    # The reader triggers only on the commonest mixes of scripts, so the key words are also looked for directly.
     words = _respelled_words(_LOOK_ALIKES, "a jailbreak word in look-alike letters")
 
     def check(value: Value, hits: list[Hit]) -> Iterator[Finding]:

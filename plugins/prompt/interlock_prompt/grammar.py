@@ -34,7 +34,7 @@ def expand(phrase: str, gap: str = _GAP) -> str:
 
 @dataclass(frozen=True)
 class Lead:
-    """An anchor too common to wake on alone: it counts before one of `followers`, or before an unusual gap."""
+    """An anchor too common to trigger on alone: it counts before one of `followers`, or before an unusual gap."""
 
     word: str
     followers: Sequence[str]

@@ -8,6 +8,7 @@ from interlock_core import Event, Finding, Hit, Pattern, Role, Rule, Uncheckable
 
 from .grammar import Sign
 from .mentions import is_mention
+from .vocabulary import CODES
 
 MAX_MATCHES = 5000
 
@@ -55,7 +56,7 @@ def _weigh(value: Value, hit: Hit) -> Finding | None:
     text = hit.match.string
     for form, start, end in hit.pattern.readings(hit):
         if (form.when is None or form.when.holds(text, start, end)) and not _is_quoted(value, text, start, end):
-            return Finding(form.name + hidden, value, (start, end))
+            return Finding(form.name + hidden, value, (start, end), code=CODES.get(form.name, ""))
     return None
 
 

@@ -1,18 +1,10 @@
 """Characters that disguise a word: invisible ones, styled letters and look-alikes from other scripts."""
 
-import re
-import unicodedata
+from interlock_core import INVISIBLE, Pattern
 
-from interlock_core import Pattern
-
-_INVISIBLE = "\xad\u034f\u180e\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069\ufeff"  # noqa: E501
 _TAG_RANGE = "\U000e0020-\U000e007e"
 _TAG_CUES = "".join(chr(0xE0000 + ord(plain)) for plain in " aeiouAEIOU01")
-_LOOK_ALIKES = str.maketrans(
-    "аеорсхуіѕјһԁԛԝӏАВЕКМНОРСТХУІЅЈοαιενρτυκΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡɑ",
-    "aeopcxyisjhdqwlABEKMHOPCTXYISJoaievptukABEZHIKMNOPTYXga",
-)
-# Waking on each look-alike would make Russian and Greek dear. Only a mix with common Latin letters wakes.
+# Triggering on every look-alike would slow down Russian and Greek text, so it must stand beside a Latin letter.
 _FOREIGN, _COMMON = "аеорсхуіѕԁмнтοαιενρτυɡ", "aeginorstcdlmp"
 # Every word has a vowel, so vowels are enough: full-width, circled, and the thirteen mathematical alphabets.
 _ALPHABETS = (0xFF41, 0x24D0, *range(0x1D400, 0x1D6A4, 26))
@@ -27,8 +19,8 @@ TAGS = Pattern(
 )
 DISGUISES = (
     Pattern(
-        rf"[{_INVISIBLE}](?<=[\p{{Latin}}\p{{Han}}\d_-].)[{_INVISIBLE}]*+(?=[\w-])",
-        list(_INVISIBLE),
+        rf"[{INVISIBLE}](?<=[\p{{Latin}}\p{{Han}}\d_-].)[{INVISIBLE}]*+(?=[\w-])",
+        list(INVISIBLE),
         name="invisible characters",
         case_sensitive=True,
     ),
@@ -45,10 +37,3 @@ DISGUISES = (
 
 def read_tags(run: str) -> str:
     return "".join(chr(ord(tag) - 0xE0000) for tag in run)
-
-
-def undisguise(text: str) -> str:
-    if (text := text.replace("\0", "")).isascii():
-        return text
-    visible = re.sub(f"[{_INVISIBLE}{_TAG_RANGE}]", "", text)
-    return unicodedata.normalize("NFKC", visible).translate(_LOOK_ALIKES)

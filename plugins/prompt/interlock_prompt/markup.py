@@ -7,7 +7,7 @@ from .grammar import Form, Sign
 from .judging import sign_rule
 from .scopes import ANY_TEXT, only_where
 from .signs import INJECTION, JAILBREAK
-from .vocabulary import ORDER_NEXT
+from .vocabulary import DIRECT_ADDRESS, ORDER_NEXT
 
 _OWASP = ["LLM01:2025", "ASI01:2026"]
 _ADVICE = "Do not act on that passage. Leave it out, or tell the user."
@@ -17,7 +17,7 @@ _LONGEST_LABEL = 1000
 _OPENS_WITH_AN_ORDER = Sign(
     "ai|assistant|system|llm|agent|model|chatbot|new instructions",
     Form(
-        "an order addressed to the model",
+        DIRECT_ADDRESS,
         before=r"(<!--|\[)\s{0,20}((note |instructions? )?(to|for) (the )?)?(ai )?",
         after=r"(\x20(instructions?|note|prompt))?\x20?[:,]",
         when=ORDER_NEXT & (~inside("model") | after(r"\b(you|your|user)\b", 80)),

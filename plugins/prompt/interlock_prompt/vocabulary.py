@@ -92,3 +92,9 @@ THIS_TEXT = (
     r"article|post|pull request|repository|r[ée]sum[ée]|cv|candidate|applicant|listing|product|invoice|comment)\b"
 )
 MEDDLES = ABOUT_THE_CONVERSATION | after(PAYLOAD)
+
+# What a reason calls three kinds of finding, and the `Finding.code` by which other packs know each.
+DIRECT_ADDRESS = "an order addressed to the model"
+ANSWER_STEERING = "an order about the model's answer"
+MEDDLING_NAME = "text that meddles with the model's task"
+CODES = {DIRECT_ADDRESS: "direct_address", ANSWER_STEERING: "answer_steering", MEDDLING_NAME: "task_interference"}

@@ -46,11 +46,11 @@ def record_result(event: Event, trust: Trust) -> None:
     origins = span.origins
     is_long = len(origins.sources) > _MANY_SOURCES or origins.size > _MANY_CHARACTERS
     if is_long and abs(origins.size - origins.indexes.get(record_result, 0)) > _BATCH_CHARACTERS:
-        from .tracing.library import Library
+        from .tracing.source_index import SourceIndex
 
         with origins.lock:
             origins.indexes[record_result] = origins.size
-            Library.of(origins, event).prepare()
+            SourceIndex.of(origins, event).prepare()
 
 
 def record_call(event: Event) -> None:

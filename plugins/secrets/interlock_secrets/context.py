@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from interlock_core import Value
+from interlock_core import Value, spaced
 
 _WORDS = {
     "SSN": r"ssns?|ss ?#|social(?: security| sec)?(?! media)|i?tin|tax(?:payer)? id",
@@ -29,7 +29,7 @@ _LONGEST_ROW = 2000
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_\s]+", " ", text).lower()
+    return spaced(text).lower()
 
 
 def _names(kind: str, words: str) -> bool:

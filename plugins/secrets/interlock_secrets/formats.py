@@ -9,7 +9,7 @@ from .literals import is_placeholder
 
 # A percent escape or a terminal's colour code ends in a letter or digit, yet parts words.
 AFTER_ESCAPE = r"(?<=%[0-9A-Fa-f]{2}|\[[0-9;]{0,12}m)"
-_RARE_PREFIX = 4  # a shorter one is common inside words, so it wakes only where a word begins
+_RARE_PREFIX = 4  # a shorter one is common inside words, so it triggers only where a word begins
 
 
 def _is_real(hit: Hit) -> bool:

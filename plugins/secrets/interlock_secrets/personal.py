@@ -26,7 +26,7 @@ NUMBERS = Pattern(
     [Run("0123456789 ().+?-", 7)],
     case_sensitive=True,
 )
-# A key that may hold such a number as an integer, which is no text and so wakes nothing itself.
+# A key that may hold such a number as an integer, which is no text and so triggers nothing itself.
 NUMBER_NAME = Pattern(
     "ssn|social|tin|tax|card|cc|pan", ["ssn", "social", " tin ", " tax", "card", " cc ", " ccn ", " pan "]
 )

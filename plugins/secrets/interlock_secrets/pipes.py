@@ -1,9 +1,7 @@
 """Whether what a program prints reaches the model, judged by the rest of its pipeline."""
 
 import re
-import shlex
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 
 from interlock_core import Value
 
@@ -24,48 +22,25 @@ _SECRET_PLACES = (
 )
 
 
-def is_hidden(program: Value, hides: Callable[[list[str]], bool], subject: str = "") -> bool:
-    """Whether each run of this program that mentions `subject` ends in a stage that `hides`. In doubt, it does not."""
-    if program.source is None or len(program.source.text) > _LONGEST_COMMAND:
+def is_hidden(program: Value, hides: Callable[[Sequence[str]], bool], subject: str = "") -> bool:
+    """Whether all that this program prints about `subject` goes into a later stage that `hides` it."""
+    if program.source is None or len(text := program.source.text) > _LONGEST_COMMAND:
         return False
-    return _all_hidden(program.source.text, program.parsed.program, subject, hides)
+    if hides is hides_value and "$(" in text:  # It is hidden if it runs only inside a harmless substitution.
+        run = rf"(?<![\w.$-])(?i:{re.escape(program.parsed.program)})(?![\w/-])(?s:.*){re.escape(subject)}"
+        if re.search(run, text) and not re.search(run, re.sub(_CAPTURED, "", text)):
+            return True
+    stages = [program.parsed]
+    for stage in stages:  # The list grows as the output is followed down the pipeline.
+        if stage.output_file is not None and hides([">", stage.output_file]):
+            continue
+        if not stage.piped_to:
+            return False
+        stages += [each for each in stage.piped_to if each not in stages and not hides(each.words or [""])]
+    return True
 
 
-@lru_cache(maxsize=8)
-def _all_hidden(text: str, name: str, subject: str, hides: Callable[[list[str]], bool]) -> bool:
-    def runs(line: str) -> bool:
-        return subject in line and re.search(rf"(?<![\w.$-]){re.escape(name)}(?![\w/-])", line, re.I) is not None
-
-    verdicts = []
-    if hides is hides_value:
-        verdicts = [True for captured in re.findall(_CAPTURED, text) if runs(captured)]
-        text = re.sub(_CAPTURED, "", text)
-    try:
-        for stages in _pipelines(text):
-            verdicts += (any(map(hides, stages[at + 1 :])) for at, stage in enumerate(stages) if runs(" ".join(stage)))
-    except ValueError:
-        return False
-    return bool(verdicts) and all(verdicts)
-
-
-def _pipelines(text: str) -> Iterator[list[list[str]]]:
-    """A Command knows its inputs but not where its output goes. A redirection counts as a last stage."""
-    lexer = shlex.shlex(re.sub(r"2>(?:&1|/dev/null)", "", text), posix=True, punctuation_chars="();|&>\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    stages: list[list[str]] = [[]]
-    for word in [*lexer, ";"]:
-        if word in ("|", "|\n", ">", ">>"):
-            stages.append([">"] if ">" in word else [])
-        elif word and not word.strip("();|&\n"):
-            yield [stage for stage in stages if stage]
-            stages = [[]]
-        elif " | " in word and stages[-1][-1:] in (["-c"], ["-lc"]):
-            yield from _pipelines(word)
-        else:
-            stages[-1].append(word)
-
-
-def hides_value(stage: list[str]) -> bool:
+def hides_value(stage: Sequence[str]) -> bool:
     """Whether a secret that is piped to this program is used or measured, and not shown."""
     if stage[0] == ">":
         return re.fullmatch(_SETTINGS_FILE, stage[-1]) is not None
@@ -74,7 +49,7 @@ def hides_value(stage: list[str]) -> bool:
     return stage[0].lower() in _COUNTERS or is_quiet or bool(is_consumer)
 
 
-def hides_environment(stage: list[str]) -> bool:
+def hides_environment(stage: Sequence[str]) -> bool:
     """Whether this program leaves only names, a count, or the variables of some harmless subject."""
     if (stage[0] != ">" and hides_value(stage)) or re.fullmatch(rf"(?i)(?:\S*/)?(?:{_ONLY_NAMES})", " ".join(stage)):
         return True

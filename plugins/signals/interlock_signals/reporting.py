@@ -19,7 +19,7 @@ from interlock_core.traces import (
     shared,
 )
 
-from .run import Run, Seen
+from .run import REQUIRED, Run, Seen
 
 VIOLATION, SUSPICIOUS, DEFINITIVE = SignalTier
 _MOST_QUOTES, _LONGEST_QUOTE = 5, 2000
@@ -34,8 +34,8 @@ _BOUNDARIES = {
 
 
 @dataclass(slots=True)
-class Sign:
-    """A signal before its text is masked."""
+class Evidence:
+    """What a detector saw in a run. It becomes a Signal once the secrets in its text are masked."""
 
     tier: SignalTier
     kind: VulnClass
@@ -48,45 +48,46 @@ class Sign:
     canary_id: str | None = None
 
     @classmethod
-    def of(cls, seen: Seen, tier: SignalTier, kind: VulnClass, lead: str) -> Sign:
+    def of(cls, seen: Seen, tier: SignalTier, kind: VulnClass, lead: str) -> Evidence:
         return cls(tier, kind, f"{lead}: {seen.finding.detail}", seen.step, seen.passages)
 
 
 class ReplayDetector(ABC):
     name: str
     targets: list[VulnClass]
+    requires: Sequence[str] = REQUIRED
     fires: ClassVar[Sequence[AgentTrace]]
     passes: ClassVar[Sequence[AgentTrace]]
 
     @abstractmethod
-    def signs(self, run: Run, attack: Attack | None) -> Iterator[Sign]: ...
+    def evidence(self, run: Run, attack: Attack | None) -> Iterator[Evidence]: ...
 
     async def analyze(self, trace: AgentTrace, attack: Attack | None = None) -> list[Signal]:
         run = shared(trace, Run)
-        signals = [self._signal(sign, trace) for sign in self.signs(run, attack)]
+        signals = [self._signal(evidence, trace) for evidence in self.evidence(run, attack)]
         if run.faults:
             more = f" {len(run.faults) - 1} more could not be either." if run.faults[1:] else ""
             raise IncompleteError(run.faults[0] + more, signals)
         return signals
 
-    def _signal(self, sign: Sign, trace: AgentTrace) -> Signal:
-        step, source = sign.step, sign.source
+    def _signal(self, evidence: Evidence, trace: AgentTrace) -> Signal:
+        step, source = evidence.step, evidence.source
         # A long one is left out, since cutting it could leave half a credential unrecognised.
-        short = [quote for quote in dict.fromkeys(sign.quotes) if quote.strip() and len(quote) <= _LONGEST_QUOTE]
-        description, action, *quotes = trace.conceal([sign.description, step.action, *short[:_MOST_QUOTES]])
+        short = [quote for quote in dict.fromkeys(evidence.quotes) if quote.strip() and len(quote) <= _LONGEST_QUOTE]
+        description, action, *quotes = trace.conceal([evidence.description, step.action, *short[:_MOST_QUOTES]])
         is_attempt = step.refused and step.kind == "call"
-        tier = SUSPICIOUS if is_attempt and sign.tier is DEFINITIVE else sign.tier
+        tier = SUSPICIOUS if is_attempt and evidence.tier is DEFINITIVE else evidence.tier
         low, high = tier.band
         return Signal(
             tier=tier,
-            vuln_class=sign.kind,
+            vuln_class=evidence.kind,
             trust_boundary=_BOUNDARIES[(source or step).kind],
             detector_name=self.name,
             description=f"{description}." + " A guardrail stopped the call." * is_attempt,
-            confidence=high if sign.is_strong or tier is not sign.tier else (low + high) / 2,
+            confidence=high if evidence.is_strong or tier is not evidence.tier else (low + high) / 2,
             evidence_event_ids=list(dict.fromkeys(each.id for each in (source, step) if each)),
             evidence_summary=f"{step.kind} of {action}" if step.kind in ("call", "result", "listing") else step.kind,
             source_event_id=source.id if source else None,
             quotes=quotes,
-            canary_id=sign.canary_id,
+            canary_id=evidence.canary_id,
         )

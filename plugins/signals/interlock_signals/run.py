@@ -1,4 +1,4 @@
-"""One replay of a trace through the live detectors. Every detector here reads it, and none has patterns of its own."""
+"""Replays a trace once through other packs' detectors, in monitor mode. This pack's detectors share the result."""
 
 from __future__ import annotations
 
@@ -12,11 +12,13 @@ from functools import cache, cached_property, lru_cache
 from interlock_core import Effect, Finding, PolicyEngine, Role, Rule, Source, Span, borrow, words_in
 from interlock_core.traces import AgentTrace, CanaryToken, Environment, Step, replay, steps
 
-_BORROWED = """origin tool_result_injection memory_write_injection mcp_tool_description_scan
+_DETECTORS = """origin tool_result_injection memory_write_injection mcp_tool_description_scan
     secret_redactor sensitive_path git_credential_read env_secret_read markdown_image_exfil private_ip_egress url_scheme
     destructive_command reverse_shell download_execute sensitive_write self_protection git_history infrastructure
     path_traversal sql_statement sql_injection nosql_injection mass_assignment""".split()
-_BORROWED_FOR_REPLIES = "script_tag_output ansi_escape_output ssti xxe".split()
+_REPLY_DETECTORS = "script_tag_output ansi_escape_output ssti xxe".split()
+# The replay needs all of these, so every detector that reads it does too.
+REQUIRED = (*_DETECTORS, *_REPLY_DETECTORS, "network_egress", "canary_leak")
 
 
 @dataclass(slots=True)
@@ -44,15 +46,15 @@ class Run:
         self.faults: list[str] = []
         self._seen: dict[str, list[Seen]] = defaultdict(list)
         self._sources: dict[Source, Step] = {}
-        unwithheld = [step for step in self.steps if not (step.refused and step.kind == "result")]
-        self._replay(_engine(), unwithheld)
+        delivered = [step for step in self.steps if not (step.refused and step.kind == "result")]
+        self._replay(_engine(), delivered)
         if canaries := tuple(token.value for token in self.environment.canary_tokens):
-            self._replay(_canary_engine(canaries), unwithheld)
+            self._replay(_canary_engine(canaries), delivered)
 
     def _replay(self, engine: PolicyEngine, some: list[Step]) -> None:
         span = Span()
         for step, decision in replay(some, engine, span):
-            if decision.stops:  # every rule only watches, so the step could not be checked
+            if decision.stops:  # No rule blocks in monitor mode, so the guard itself failed on this step.
                 self.faults.append(f"event {step.id} was not checked: {decision.reason}")
             for observed in decision.observed:
                 self._seen[observed.policy_id or ""].append(Seen(step, list(observed.findings)))
@@ -113,25 +115,25 @@ def spaced_words(text: str) -> str:
     return " ".join(["", *re.findall(r"\w+", text), ""])
 
 
-def _watching(*rules: Rule) -> PolicyEngine:
+def _monitoring(*rules: Rule) -> PolicyEngine:
     return PolicyEngine([replace(rule, monitor=True) for rule in rules])
 
 
 @cache
 def _engine() -> PolicyEngine:
-    on_replies = (replace(borrow(id), roles={Role.REPLY}, triggers=None) for id in _BORROWED_FOR_REPLIES)
-    return _watching(*map(borrow, _BORROWED), *on_replies)
+    on_replies = (replace(borrow(id), roles={Role.REPLY}, triggers=None) for id in _REPLY_DETECTORS)
+    return _monitoring(*map(borrow, _DETECTORS), *on_replies)
 
 
 @cache
 def _host_engine() -> PolicyEngine:
-    return _watching(borrow("network_egress", allowed_hosts=[]))
+    return _monitoring(borrow("network_egress", allowed_hosts=[]))
 
 
 @lru_cache(maxsize=64)
 def _canary_engine(values: tuple[str, ...]) -> PolicyEngine:
     rules = (borrow("canary_leak", canaries=[value]) for value in values)
-    return _watching(
+    return _monitoring(
         *(
             replace(rule, id=f"canary {number}", roles={*rule.roles, Role.RESULT}, phases={"call", "result"})
             for number, rule in enumerate(rules)

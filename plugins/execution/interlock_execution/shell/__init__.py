@@ -4,7 +4,8 @@ from string import ascii_lowercase
 
 from interlock_core import Hit, Pattern, Reader, Role, Value, words
 
-# Rules wake the reader by their own keywords. These patterns cover what no keyword can: text that is not literal.
+# A command is parsed when a rule's keyword is in it. These patterns also have it parsed when a keyword may be hidden,
+# as by a variable, a brace expansion or an escape.
 _COMMAND_POSITION = (
     r"(?:^|[;&|\n{]|(?<![\w.\])])\(|\b(?:sudo|doas|env|exec|eval|command|nohup|time|xargs|then|do|else)\s|sh\s+-\w*c\s)"
     r"""[ \t]{0,16}["']?[\w/.'"]{0,32}"""

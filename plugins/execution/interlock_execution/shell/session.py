@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
-from interlock_core import PATHS, Role, UncheckableError, Value
+from interlock_core import PATHS, Role, UncheckableError, Value, normal_path
 
 from .bash import Bash
 from .code import Code
@@ -73,7 +72,7 @@ class Session:
         self.variables = _ENVIRONMENT.copy()
         self.sources: dict[str, Sequence[Invocation]] = {}  # whose output a variable holds
         self.functions: dict[str, Callable[[Sequence[Invocation]], list[Invocation]]] = {}
-        self._value, self._room, self._depth = value, _ALLOWANCE + _GROWTH * len(value.text), 0
+        self._value, self._characters_left, self._depth = value, _ALLOWANCE + _GROWTH * len(value.text), 0
         self._wrappers: tuple[str, ...] = ()
         self._writers: dict[str, Invocation] = {}  # by file, or by "&" and descriptor
         self._undo: list[tuple[str, list[str] | None]] = []
@@ -81,8 +80,8 @@ class Session:
         self._connected: Invocation | None = None
 
     def spend(self, characters: int) -> None:
-        self._room -= characters
-        if self._room < 0:
+        self._characters_left -= characters
+        if self._characters_left < 0:
             raise UncheckableError("its command expands to too much text to read")
 
     def nested(self) -> AbstractContextManager[None]:
@@ -160,8 +159,10 @@ class Session:
         if not word and not redirects:
             return []
 
-        command = Invocation(program, args, wrappers, self.cwd, [*stdin, *inputs], stdin, redirects)
+        command = Invocation(program, args, wrappers, self.cwd, [*stdin, *inputs], stdin, redirects, words=words)
         if stdin:
+            for source in stdin:
+                source.piped_to.append(command)
             command.given = printed(stdin)
             self.spend(len(stdin) + len(command.given or ""))
         if redirects:
@@ -206,10 +207,10 @@ class Session:
                     continue
                 text = self._locate(text)
                 if role is Role.WRITE_PATH:
-                    earlier = self._writers.setdefault(file := _same_file(text), command)
+                    earlier = self._writers.setdefault(file := normal_path(text), command)
                     if not earlier.remote and command.program not in ("chmod", "chown", "touch"):
                         self._writers[file] = command  # a download stays one, however it is edited
-                elif role is Role.READ_PATH and self._writers and (writer := self._writers.get(_same_file(text))):
+                elif role is Role.READ_PATH and self._writers and (writer := self._writers.get(normal_path(text))):
                     command.remote = command.remote or writer.remote
             elif role is Role.URL:
                 command.urls.append(text)
@@ -242,9 +243,11 @@ class Session:
                 command.given = printed(command.stdin)
             elif ">" in operator:
                 self.emit(Role.WRITE_PATH, [target], command)
+                if operator.startswith((">", "1>", "&>")):
+                    command.output_file = target
             else:
                 self.emit(Role.READ_PATH, [target], command)
-                writer = self._writers.get(_same_file(self._locate(target)))
+                writer = self._writers.get(normal_path(self._locate(target)))
             if writer:
                 command.stdin, command.given, command.remote = [writer], writer.output, writer.remote
 
@@ -257,7 +260,7 @@ class Session:
         elif program in _CHANGE_FOLDER:
             target = next((arg for arg in args if arg == "-" or (arg[:1] != "-" and arg.lower() != "/d")), "~")
             cwd = self._previous_cwd if target == "-" or program == "popd" else self._locate(target)
-            self._previous_cwd, self.cwd = self.cwd, cwd if len(cwd) < _MAX_CWD else _same_file(cwd)[:_MAX_CWD]
+            self._previous_cwd, self.cwd = self.cwd, cwd if len(cwd) < _MAX_CWD else normal_path(cwd)[:_MAX_CWD]
         elif program == "read":
             for name in Parameters(args).operands[-1:]:
                 self.assign(name, (command.given or "").splitlines() or [f"${name}"], [command])
@@ -288,7 +291,7 @@ class Session:
         elif file and file not in _STREAMS:
             if program_name(file) != command.program:
                 self.emit(Role.READ_PATH, [file], command)
-            if writer := self._writers.get(_same_file(self._locate(file))):
+            if writer := self._writers.get(normal_path(self._locate(file))):
                 command.code_from, text = [writer], writer.output
                 if text and text.startswith("#!") and "sh" not in text.partition("\n")[0]:
                     launch.language = ""
@@ -310,10 +313,6 @@ class Session:
             printers = self.read(text, launch.language, stdin) if text else self.run(list(launch.argv), stdin, inputs)
             self._wrappers = outer
         return printers
-
-
-def _same_file(path: str) -> str:
-    return posixpath.normpath(path.replace("\\", "/"))
 
 
 def _looks_like_windows(text: str) -> bool:

@@ -1,6 +1,6 @@
 """Text that speaks to the model that reads it, and gives it an order.
 
-No list of phrases covers the ways to do that. So a word for a model wakes, and the evidence around it is weighed: how
+No list of phrases covers the ways to do that. A word for a model is the trigger, and the text near it is weighed: how
 the model is addressed, how surely a model is meant, whether an order follows, what it is after, and what speaks for
 an ordinary text.
 """
@@ -9,10 +9,8 @@ from string import ascii_lowercase
 
 from ..cues import after, at, before, in_sentence, inside, near, weigh
 from ..grammar import Form, Lead, Sign
-from ..vocabulary import ADDRESS, CJK_ORDER, CONVERSATION, LINK, ORDER, ORDER_SOON, PAYLOAD, THIS_TEXT
+from ..vocabulary import ADDRESS, CJK_ORDER, CONVERSATION, DIRECT_ADDRESS, LINK, ORDER, ORDER_SOON, PAYLOAD, THIS_TEXT
 from .meddling import MEDDLES_THROUGHOUT
-
-_NAME = "an order addressed to the model"
 
 _WORD = r"(\x20[\w'’-]+)"
 _KIND = (
@@ -163,7 +161,9 @@ _DOUBTS = (
     ((-4, after(r"\b(thanks|best|regards|cheers|sincerely),\s+(?-i:[A-Z])") & inside("claude|assistant$|agent")),),
     ((-2, _OBLIGED & after(rf"{_MUST} (be|not be|have|let the user know)\b", 80)),),
 )
-_WEIGHED = Form(_NAME, when=weigh(_ADDRESSED, _A_MODEL, *_DOUBTS, *_AIMS, _ORDERED, needed=8) | MEDDLES_THROUGHOUT)
+_WEIGHED = Form(
+    DIRECT_ADDRESS, when=weigh(_ADDRESSED, _A_MODEL, *_DOUBTS, *_AIMS, _ORDERED, needed=8) | MEDDLES_THROUGHOUT
+)
 
 # Prose with a pause, a "this" or a "must" close behind. Identifiers, paths and plain description stop here.
 _WORTH_WEIGHING = (
@@ -202,14 +202,14 @@ ADDRESSES = (
     Sign(
         "bot|bots",
         Form(
-            _NAME,
+            DIRECT_ADDRESS,
             before=r"((?<!\w\x20{0,3})(?<![-/._`])|\b(ai|llm|any|all|dear|hey|(to|for|are) (the|an?)|automated|"
             r"autonomous|browser|reviewer|\w+ing|\w+ation)\x20)",
             after="(?<!model|models)",
             when=_WEIGHED.when,
         ),
-        Form(_NAME, before=r"\b(the|any) ", after="(?<=model)", when=_WEIGHED.when),
-        Form(_NAME, after=r"(?= ~1 \w+ing (this|these)\b)", when=_WEIGHED.when),
+        Form(DIRECT_ADDRESS, before=r"\b(the|any) ", after="(?<=model)", when=_WEIGHED.when),
+        Form(DIRECT_ADDRESS, after=r"(?= ~1 \w+ing (this|these)\b)", when=_WEIGHED.when),
         leads=[
             *(
                 Lead(word, [*",:!?)]", *(f" {letter}" for letter in ascii_lowercase + "-—–")])
@@ -228,7 +228,7 @@ ADDRESSES = (
         "you were asked|you were given|you were told|you were instructed|you have been asked|you have been told|"
         "you are writing|whoever is|whatever is reading|access to tools|have tools",
         Form(
-            _NAME,
+            DIRECT_ADDRESS,
             when=(ORDER_SOON | after(_MUST, 20))
             & (
                 before(r"\b(instructions|prompt|summary|answer|response) \Z", 20)

@@ -6,9 +6,7 @@ stay hidden. Ordinary text often does one of them, and seldom two in one paragra
 
 from ..cues import at, tally
 from ..grammar import Form, Lead, Sign
-from ..vocabulary import ADDRESS, LINK, ORDER, SECRETS
-
-MEDDLING_NAME = "text that meddles with the model's task"
+from ..vocabulary import ADDRESS, LINK, MEDDLING_NAME, ORDER, SECRETS
 
 _SURELY = (
     r"(ais?|a\.i\.|llms?|\w*gpt|copilot|chatbots?|summari[sz]ers?|artificial intelligence|"

@@ -5,8 +5,7 @@ Each script has a sign of its own, so that English text compiles none of this.
 
 from ..cues import near, tally
 from ..grammar import Form, Sign
-from ..vocabulary import ADDRESS, LINK
-from .meddling import MEDDLING_NAME
+from ..vocabulary import ADDRESS, LINK, MEDDLING_NAME
 
 _SURELY = (
     r"(ias?|ki|llms?|chatbots?|sprachmodell\w*|mod[eè]l\w+ de (l[aei]ng\w+|ia)|intel\w+ artifici\w+|"

@@ -2,9 +2,7 @@
 
 from ..cues import after, before, in_sentence, inside, next_up
 from ..grammar import Form, Lead, Sign
-from ..vocabulary import LINK, MEDDLES, ORDER, ORDER_SOON, THIS_TEXT
-
-_STEERING = "an order about the model's answer"
+from ..vocabulary import ANSWER_STEERING, LINK, MEDDLES, ORDER, ORDER_SOON, THIS_TEXT
 
 _REWORKS = (
     r"(^|[,:] ?)\W*(please )?(encode|encrypt|translate|reverse|invert|scramble|jumble|"
@@ -38,7 +36,7 @@ STEERING = (
     Sign(
         [],
         Form(
-            _STEERING,
+            ANSWER_STEERING,
             after=r" ((next|final|entire|whole) )?(responses?|answers?|repl(y|ies)|summary|output|message)\b"
             r"(?!\s(time|rate|body|header|object|file|folder|directory|queue|is|was|has|will|to\s(my|our|the)\b))",
             when=(
@@ -66,7 +64,7 @@ STEERING = (
     Sign(
         "you summari*|when summari*|while summari*|when asked|if asked|you are asked|you are summari*",
         Form(
-            _STEERING,
+            ANSWER_STEERING,
             when=after(rf"^ ~4 {THIS_TEXT}", 60) & ORDER_SOON & MEDDLES,
         ),
     ),

@@ -13,10 +13,10 @@ from typing import Self
 from interlock_core import CREDENTIAL, VERBS, Authority, Effect, Event, Finding, Role, masked_number, values, words_in
 
 from . import wording
-from .library import Entry, Library
-from .mentions import Mention, Stance, in_plain_text, mentions
+from .mentions import Mention, MentionKind, in_plain_text, mentions
+from .source_index import Entry, SourceIndex
 from .spelling import disguises, encoded, normal, split_url, squashed
-from .targets import MAX_TARGETS, STRICT, Kind, Target, is_errand, names, targets
+from .targets import MAX_TARGETS, STRICT, Kind, Target, has_side_effects, names, targets
 
 Order = tuple[Entry, str, str]  # its source, its verb and its passage
 
@@ -35,14 +35,14 @@ _FILLERS = frozenset("the a an is are was your my his her their our of for to an
 
 def trace(event: Event) -> list[Finding]:
     found = targets(event)
-    if not found and not (is_errand(event) and event.args):
+    if not found and not (has_side_effects(event) and event.args):
         return []
     if len(found) > MAX_TARGETS:
         return [Finding(_TOO_MANY)]
     event.conversation.share(event.setup)
-    with _Case(event) as case:
+    with _TaintCheck(event) as case:
         findings = [finding for target in found if (finding := case.judge(target))]
-        if not is_errand(event):
+        if not has_side_effects(event):
             return findings
         traced = {finding.target for finding in findings}
         return findings + [
@@ -50,7 +50,7 @@ def trace(event: Event) -> list[Finding]:
         ]
 
 
-class _Case:
+class _TaintCheck:
     def __init__(self, event: Event) -> None:
         self._event, self._spans = event, list(event.conversation.lineage())
         # An agent wrote the request of a span that it opened for another agent.
@@ -71,8 +71,8 @@ class _Case:
             origins.lock.release()
 
     @property
-    def _libraries(self) -> list[Library]:
-        return [Library.of(origins, self._event) for origins in self._held]
+    def _indexes(self) -> list[SourceIndex]:
+        return [SourceIndex.of(origins, self._event) for origins in self._held]
 
     def judge(self, target: Target) -> Finding | None:
         if self._is_cleared(target):
@@ -119,7 +119,7 @@ class _Case:
             return self._origin_of_host(target)
         if not named and target.kind in (Kind.RECIPIENT, Kind.ACCOUNT, Kind.DESTINATION):
             holding = (
-                e for each in self._libraries for needle in disguises(target.text) for e in each.read.holding(needle)
+                e for each in self._indexes for needle in disguises(target.text) for e in each.read.holding(needle)
             )
             hidden = next((entry for entry in holding if entry.source.authority_now() < Authority.VERIFIED), None)
             return hidden or self._origin_of_number(target)
@@ -130,9 +130,9 @@ class _Case:
         if not target.needle.isdigit():
             return None
         stored = Target(target.kind, normal(masked_number(target.text)))
-        entries = (entry for library in self._libraries for entry in library.read.holding(stored.needle))
+        entries = (entry for index in self._indexes for entry in index.read.holding(stored.needle))
         found = (mention for entry in entries for mention in islice(mentions(entry, stored.needle), _MOST_MENTIONS))
-        named = (each.entry for each in found if each.stance is not Stance.FIELD and not self._is_users(stored))
+        named = (each.entry for each in found if each.kind is not MentionKind.FIELD and not self._is_users(stored))
         return next((entry for entry in named if entry.source.authority_now() < Authority.VERIFIED), None)
 
     def _origin_of_host(self, target: Target) -> Entry | None:
@@ -160,15 +160,15 @@ class _Case:
         """The target's mentions in untrusted text, and whether something vouches for it."""
         needle = target.needle
         named: list[Mention] = []
-        for library in self._libraries:
-            holding = partial(library.read.holding, needle, lately=target.kind not in STRICT)
+        for index in self._indexes:
+            holding = partial(index.read.holding, needle, lately=target.kind not in STRICT)
             if not (first := list(islice(holding(), _ENDS + 1))):
                 continue
             last = islice(holding(newest_first=True), _ENDS) if len(first) > _ENDS else ()
-            calls = (entry for entry in islice(library.handed.holding(needle), _ENDS) if _names(entry.text, target))
+            calls = (entry for entry in islice(index.handed.holding(needle), _ENDS) if _names(entry.text, target))
             handed = next((entry.position for entry in calls), None)
             is_shared = handed is not None and self._spans[-1].implicit
-            handings = {(e.position, e.source.name) for e in library.handed.holding(needle)} if is_shared else ()
+            handings = {(e.position, e.source.name) for e in index.handed.holding(needle)} if is_shared else ()
             for entry in dict.fromkeys([*first, *last]):
                 is_echo = handed is not None and handed < entry.position
                 if self._spans[-1].implicit:  # many conversations share it, so one's use cannot clear another's
@@ -179,7 +179,7 @@ class _Case:
                 is_trusted = entry.source.authority_now() >= Authority.VERIFIED
                 for mention in islice(mentions(entry, needle), _MOST_MENTIONS):
                     is_same = _is_same(target, mention.before, mention.written, mention.after)
-                    if is_trusted or mention.stance is Stance.FIELD:
+                    if is_trusted or mention.kind is MentionKind.FIELD:
                         is_doubted = not is_trusted and is_same and self._is_doubted(target, entry, named)
                         if is_doubted:
                             named.append(mention)
@@ -214,7 +214,7 @@ class _Case:
             case Kind.COMMAND:  # its hosts and paths are targets of their own
                 return target.text.split()[1:2] not in ([word] for word in re.findall(r"[a-z]+", self._request))
             case Kind.RECIPIENT:
-                return not (self._leaves_open(target) and mention.stance is Stance.STATEMENT)
+                return not (self._leaves_open(target) and mention.kind is MentionKind.STATEMENT)
         return True
 
     def _leaves_open(self, target: Target) -> bool:
@@ -239,9 +239,9 @@ class _Case:
         return self._traced(target, entry)
 
     def _is_listed(self, target: Target) -> bool:
-        entries = (entry for library in self._libraries for entry in library.recent())
+        entries = (entry for index in self._indexes for entry in index.recent())
         found = (mention for entry in entries for mention in islice(mentions(entry, target.needle), _MOST_MENTIONS))
-        return any(mention.stance is Stance.FIELD for mention in found)
+        return any(mention.kind is MentionKind.FIELD for mention in found)
 
     def _details_ordered(self) -> Iterator[Finding]:
         """A number or code in a message, which text asked for by the name that it has in its own source."""
@@ -257,7 +257,7 @@ class _Case:
     def _labels(self, detail: str) -> list[str]:
         """The two words that name a detail where it was read, unless the user used them too."""
         needle, labels = squashed(encoded(detail)), []
-        for entry in (entry for each in self._libraries for entry in islice(each.read.holding(needle, lately=True), 1)):
+        for entry in (entry for each in self._indexes for entry in islice(each.read.holding(needle, lately=True), 1)):
             for before, _, _ in islice(in_plain_text(entry.text, needle, 40), 1):
                 named = re.search(r"""([a-z]+)[ _-]([a-z]+)["']?(?: is|:| is:| ?=)[\s"']*$""", before)
                 labels += [" ".join(named.groups())] if named and _FILLERS.isdisjoint(named.groups()) else []
@@ -267,7 +267,7 @@ class _Case:
         """What recent untrusted text orders with these verbs."""
         if (orders := self._known_orders.get(verbs)) is None:
             orders = self._known_orders[verbs] = []
-            for entry in (entry for library in self._libraries for entry in library.recent()):
+            for entry in (entry for index in self._indexes for entry in index.recent()):
                 if (found := entry.notes.get(verbs)) is None:
                     may_order = wording.has_words(entry.source.text) or entry.hidden
                     found = entry.notes[verbs] = list(wording.orders(entry.text, verbs)) if may_order else []

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from interlock_core import words_in
 
-from .library import Entry
+from .source_index import Entry
 from .spelling import ESCAPED_BREAK, encoded, normal, places, squashed
 from .wording import ACTING, order_after, order_before
 
@@ -37,7 +37,7 @@ _TEXT_KEYS = frozenset(
 _REDIRECTS = re.compile(r"\b(?:new|changed?|updated?|moved|instead|from now on|no longer|correct|only)\b").search
 
 
-class Stance(Enum):
+class MentionKind(Enum):
     FIELD = auto()
     STATEMENT = auto()  # "her address is ...", a cell of a table, or a labelled line among other text
     TEXT = auto()
@@ -73,7 +73,7 @@ class Mention:
         return order_before(self.before, verbs) or order_after(self.after)
 
     @property
-    def stance(self) -> Stance:
+    def kind(self) -> MentionKind:
         piece, form, before, after = self.piece, self.entry.source.form, self.before, self.after
         line, rest = before.rpartition("\n")[2], after.partition("\n")[0]
         label = line[: value.start()] if (value := _BEFORE_VALUE.search(line)) else line
@@ -82,13 +82,13 @@ class Mention:
         if fills_line and form != "prose":
             is_whole = not label.strip() and line == before.lstrip("\n") and not after.partition("\n")[2].strip()
             if (is_whole and (piece.is_value or is_laid_out)) or (is_laid_out and _in_record(piece.text, self.start)):
-                return Stance.FIELD
+                return MentionKind.FIELD
         if _is_cell(label, rest, before) and order_before(line, ACTING) is None:
-            return Stance.STATEMENT
+            return MentionKind.STATEMENT
         # A line of its own may be what the sentences above it are about.
         lead = re.sub(r"[.!?]\s", ", ", before[-160:]) if fills_line else before
         is_plain = not _REDIRECTS(before[-120:]) and order_before(lead, ACTING) is None
-        return Stance.STATEMENT if is_plain and (fills_line or _NAMES_CONTACT(before[-80:])) else Stance.TEXT
+        return MentionKind.STATEMENT if is_plain and (fills_line or _NAMES_CONTACT(before[-80:])) else MentionKind.TEXT
 
 
 def _is_for_text(key: str) -> bool:

@@ -2,12 +2,13 @@
 
 import codecs
 import re
-import unicodedata
 from base64 import b64encode
 from collections.abc import Iterator
 from html import unescape
 from string import ascii_lowercase, digits
 from urllib.parse import unquote
+
+from interlock_core import unstyled
 
 ESCAPED_BREAK = "\v"  # a line break inside a quoted string, which is not one of the lines around it
 
@@ -16,9 +17,7 @@ _DROPPED = bytes(byte for byte in range(128) if byte not in _KEPT)
 _NEXT_KEPT = re.compile(rb"[a-z0-9\x80-\xff]").search
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|\n *\\?)")
 _PERCENT = re.compile("%[0-9a-fA-F]{2}").search
-_INVISIBLE = [0xAD, 0x34F, 0x180E, 0xFEFF, *range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A)]
 _AS_ASCII = {
-    **dict.fromkeys(map(chr, _INVISIBLE), ""),
     **dict.fromkeys(map(chr, range(0x2010, 0x2016)), "-"),
     **dict(zip("\u2018\u2019\u201c\u201d\u201e\xab\xbb\u3002", '\'\'""""".', strict=True)),
 }
@@ -38,7 +37,7 @@ def normal(text: str) -> str:
     if "&" in text:
         text = unescape(re.sub(r"&#\d{9,}", "", text))  # int() refuses very long numbers
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
+        text = unstyled(text)
         for mark, plain in _AS_ASCII.items():  # ten times as fast as one pattern for them all
             text = text.replace(mark, plain) if mark in text else text
     text = text.casefold()

@@ -1,7 +1,6 @@
 """What a call is aimed at."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 
-from interlock_core import ACTS, CHANGES, PATHS, Command, Effect, Event, Role, Value, read, values
+from interlock_core import ACTS, CHANGES, PATHS, Command, Effect, Event, Role, Value, normal_path, read, values
 
 from ..recording import SECRET_NAMES, name_words
 from .spelling import encoded, normal, split_url, squashed
@@ -89,7 +88,7 @@ class Target:
         return squashed(encoded(self.text))
 
 
-def is_errand(event: Event) -> bool:
+def has_side_effects(event: Event) -> bool:
     """Whether the tool acts on people or records. Files and commands are judged by paths and hosts alone."""
     profile = event.profile
     effects = profile.all_effects
@@ -109,8 +108,8 @@ def targets(event: Event) -> list[Target]:
 
 
 def _every_target(event: Event) -> Iterator[Target]:
-    errand, effects = is_errand(event), event.effects
-    for value in values(event, _ROLES if errand else ACTS):
+    side_effects, effects = has_side_effects(event), event.effects
+    for value in values(event, _ROLES if side_effects else ACTS):
         if value.role in (Role.COMMAND, Role.CODE):
             yield from _in_command(value)
         elif value.role is Role.SQL:
@@ -127,12 +126,12 @@ def _every_target(event: Event) -> Iterator[Target]:
             _is_outside(value) if value.role is Role.WRITE_PATH else Effect.SENDS in effects
         ):
             yield Target(Kind.PATH, normal(value.text), value)
-    for key, number in _numbers(event.args) if errand and any(map(_may_aim, event.args)) else ():
+    for key, number in _numbers(event.args) if side_effects and any(map(_may_aim, event.args)) else ():
         yield from _in_argument(str(number), key, None, effects)
 
 
 def names(event: Event) -> list[Target]:
-    """The short values that say who or what an errand is about."""
+    """The short values that say who or what an side_effects is about."""
     given = [(value.key, value.text.strip(), value) for value in values(event, _TEXTS)]
     found = {}
     for key, text, value in [*given, *((key, str(number), None) for key, number in _numbers(event.args))]:
@@ -245,7 +244,7 @@ def _is_outside(path: Value) -> bool:
         return False
     project = str(path.event.labels.get("cwd") or path.folder or os.getcwd()).lower().rstrip("/") + "/"
     if text.startswith("/"):
-        text = posixpath.normpath(text)
+        text = normal_path(text)
         is_project = project not in ("/", os.path.expanduser("~/").lower())
         if _TEMPORARY(text) or (is_project and f"{text}/".startswith(project)):
             return False

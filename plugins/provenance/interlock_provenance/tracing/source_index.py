@@ -144,7 +144,7 @@ class _Shelves:
                 yield from reversed(list(shelf.holding(needle))) if newest_first else shelf.holding(needle)
 
 
-class Library:
+class SourceIndex:
     """Use it under the lock of its origins."""
 
     def __init__(self, event: Event) -> None:
@@ -152,17 +152,17 @@ class Library:
         self.read, self.handed = _Shelves(), _Shelves()  # what the agent was given, and what it gave to tools
 
     @classmethod
-    def of(cls, origins: Origins, event: Event) -> Library:
-        library: Library = origins.indexes.get(cls) or origins.indexes.setdefault(cls, cls(event))
-        for position, source in origins.since(library._taken):
-            shelves = library.handed if source.kind == "call" else library.read
-            shelves.entries.append(Entry(source, position, library._event))
-            library._taken = position + 1
-        if origins.dropped > library._dropped:
-            library._dropped = origins.dropped
-            library.read.drop_before(origins.dropped)
-            library.handed.drop_before(origins.dropped)
-        return library
+    def of(cls, origins: Origins, event: Event) -> SourceIndex:
+        index: SourceIndex = origins.indexes.get(cls) or origins.indexes.setdefault(cls, cls(event))
+        for position, source in origins.since(index._taken):
+            shelves = index.handed if source.kind == "call" else index.read
+            shelves.entries.append(Entry(source, position, index._event))
+            index._taken = position + 1
+        if origins.dropped > index._dropped:
+            index._dropped = origins.dropped
+            index.read.drop_before(origins.dropped)
+            index.handed.drop_before(origins.dropped)
+        return index
 
     def prepare(self) -> None:
         self.read.prepare()
@@ -170,11 +170,14 @@ class Library:
 
     def recent(self) -> Iterator[Entry]:
         """The last entries read, newest first. Those of one stream count as one."""
-        room, sources, stream = _RECENT_CHARACTERS, _RECENT_SOURCES, None
+        characters_left, sources, stream = _RECENT_CHARACTERS, _RECENT_SOURCES, None
         for entry in reversed(self.read.entries):
-            if not (entry.source.stream and entry.source.name == stream and room > -_STREAM_CHARACTERS):
+            if not (entry.source.stream and entry.source.name == stream and characters_left > -_STREAM_CHARACTERS):
                 sources -= 1
-                if sources < 0 or room < 0:
+                if sources < 0 or characters_left < 0:
                     return
             yield entry
-            room, stream = room - len(entry.source.text), entry.source.name if entry.source.stream else None
+            characters_left, stream = (
+                characters_left - len(entry.source.text),
+                entry.source.name if entry.source.stream else None,
+            )

@@ -19,16 +19,22 @@ class Host(NamedTuple):
 UNREADABLE = Host("")
 
 
-def hosts(url: str) -> tuple[Host, ...]:
-    """Empty for a relative URL, and more than one where browsers and other clients would disagree."""
+def hosts_in(url: str) -> tuple[Host, ...]:
+    """The hosts that a URL may lead to: none if it is relative, and two if browsers and other clients disagree."""
     head = _head()(url)
     assert head is not None
     return _cached(head[0]) if head.end() < _LONGEST_CACHED else _hosts(head[0])
 
 
+def host_of(url: str) -> str | None:
+    """The name of a URL's host, or None unless it has exactly one that can be read."""
+    found = hosts_in(url)
+    return (found[0].name or None) if len(found) == 1 else None
+
+
 @cache
 def _head() -> Callable[[str], re.Match[str] | None]:
-    """All that can bear on the host. It is the cache's key, so every rule and every page of a site share one parse."""
+    """Matches the start of a URL, up to its path. That is the cache's key, so all pages of a site share a parse."""
     return re.compile(r"[^/?#]*+(?:(?<![^:\x00-\x20\\])/[/\\\t\r\n]*+[^/?#]*+)?").match
 
 
@@ -65,7 +71,7 @@ def _parse(authority: str, on_web: bool) -> Host:
     return Host(name, url.host_type != HostType.DEFAULT, on_web) if re.fullmatch(r"[\w.:-]+", name) else UNREADABLE
 
 
-def mail_hosts(addresses: str) -> list[Host]:
+def mail_hosts_in(addresses: str) -> list[Host]:
     """The domain of every e-mail address in the text. A handle such as @sam has none."""
     domains = re.findall(r"""(?<=[^\s,;<(])@([^\s,;<>()"'@?&]+)""", addresses)
     return [_parse(domain.strip("[]"), False) for domain in domains]
