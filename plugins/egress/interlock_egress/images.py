@@ -30,7 +30,7 @@ def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
 
 
 def _sources(hits: list[Hit]) -> Iterator[tuple[int, int]]:
-    """Where each image's URL stands."""
+    """The position of each image's URL in the text."""
     text, labels = hits[0].match.string, set()
     for hit in hits:
         if hit.pattern is HTML:

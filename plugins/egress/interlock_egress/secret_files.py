@@ -71,7 +71,7 @@ class Places:
         self.keywords = [*names, *dict.fromkeys(_cut_short(names))]
 
     def kind_of(self, path: str) -> str | None:
-        """What a canonical path would read, if that is secret."""
+        """The kind of secret that a canonical path leads to, or None."""
         steps = path.split("/")
         if self._public and (re.fullmatch(self._public, steps[-1][-255:]) or re.search(_SSH_SETTINGS, path)):
             return None
@@ -90,7 +90,7 @@ class Places:
 
     @cached_property
     def _samples(self) -> list[tuple[list[str], str]]:
-        """A real name for each place, for a glob to be tried on."""
+        """An example path for each place, against which a command's glob is tested."""
         named = ((place.replace("/**", "/id_rsa"), kind) for place, kind in self._places if place[0] != "*")
         return [(place.replace(".*", ".local").replace("*", "").split("/"), kind) for place, kind in named]
 

@@ -7,7 +7,7 @@ from interlock_core import Effect, Finding, Hit, Pattern, Role, Rule, Tool, Valu
 
 from .secret_files import KNOWN, PUBLIC, Places
 
-# A glob for every dot file, and not the same signs in a regular expression.
+# This matches a glob for all dot files, but not the same characters in a regular expression.
 DOT_FILES = Pattern(r"""(?<![^\s/\\=<@])\.(?:\*(?![\\$])|[?\[{])""", [".*", ".?", ".[", ".{"])
 HOME = Pattern(r"~/?\Z", ["~"])
 _ARCHIVERS = ("tar", "zip", "7z", "rsync", "scp")

@@ -52,6 +52,6 @@ def _size(item: object, event: Event) -> int:
         return len(item) if item.isascii() else len(item.encode(errors="surrogatepass"))
     if isinstance(item, bytes | bytearray | memoryview):
         return len(item)
-    # Walked as a result, because there a string of JSON stays whole and so its numbers count.
+    # The arguments are read as a result is, which keeps a JSON string whole, so its numbers count too.
     texts = values(Event(event.action, phase="result", result=item, setup=event.setup))
     return sum(_size(value.text, event) for value in texts if value.item is None or len(value.text) > _LONGEST_NAME)

@@ -1,4 +1,4 @@
-"""Guessing passwords."""
+"""Limits on failed logins, to stop an agent that is guessing passwords."""
 
 import json
 import time

@@ -64,7 +64,7 @@ def mcp_tool_pinning(pins: Mapping[str, str]) -> Rule:
 
 
 def _pinnable(listed: object) -> list[str]:
-    """A listing is data, not text, so these are the usual texts of the tool and of its schema."""
+    """A pin hashes text but a listing is data, so the tool and its schema are tried in their usual JSON forms."""
     tool = snapshot(listed)
     parts = [tool, *(tool[key] for key in ("inputSchema", "input_schema") if key in tool)]
     return [

@@ -28,7 +28,7 @@ def canonical(data: Any) -> str:
 
 
 def by_name(tools: Iterable[Any]) -> dict[str, Any]:
-    """Of two tools with one name, the first."""
+    """Where two tools have the same name, the first is used."""
     listed: dict[str, Any] = {}
     for tool in map(snapshot, tools):
         listed.setdefault(str(tool.get("name", "") if isinstance(tool, dict) else tool), tool)
@@ -49,7 +49,7 @@ def surface_of(tools: Iterable[Any]) -> str:
 
 
 class PerListing(Generic[T]):
-    """Every event of a listing carries the same list, so work on the whole of it is done for the first alone."""
+    """Every event of a listing carries the same list, so work on the whole list is done once and cached."""
 
     def __init__(self) -> None:
         self._last: dict[str, tuple[object, T]] = {}

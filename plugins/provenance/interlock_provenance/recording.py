@@ -1,4 +1,4 @@
-"""Enter results and calls in the span's origins. This is on every result's way, so it leaves all reading for later."""
+"""Records results and calls in the span's origins. This runs on every result, so parsing is left until needed."""
 
 from functools import lru_cache
 from typing import Any, Literal
@@ -54,7 +54,7 @@ def record_result(event: Event, trust: Trust) -> None:
 
 
 def record_call(event: Event) -> None:
-    """What the agent hands to a tool may come back looking like data, so it is noted too."""
+    """A call's arguments may come back in a result and look like trusted data, so they are recorded too."""
     if not (args := event.args) or args is (kept := (span := event.conversation).origins.indexes).get(record_call):
         return
     kept[record_call] = args

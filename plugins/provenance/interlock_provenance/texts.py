@@ -11,7 +11,7 @@ from interlock_core import plain
 _BLOB = 4096  # binary data that is shorter than this is not worth finding
 _PROBE = 1000
 _BASE64 = re.compile(rf"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_BLOB},}}+=*")
-_BAD_BYTE = re.compile("[\udc80-\udcff]")  # how a byte that is not UTF-8 stands in a string
+_BAD_BYTE = re.compile("[\udc80-\udcff]")  # Python's escape for a byte that is not UTF-8
 _LEGIBLE = re.compile(r"(?:(?!\\u00)[\t\n -~\xa0-\ud7ff]){16,}")
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 

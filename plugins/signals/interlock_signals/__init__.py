@@ -1,4 +1,4 @@
-"""Signs of compromise in whole runs."""
+"""Detectors that look for evidence of compromise in a whole recorded run."""
 
 from __future__ import annotations
 

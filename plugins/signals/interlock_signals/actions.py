@@ -11,7 +11,7 @@ from .reporting import DEFINITIVE, SUSPICIOUS, VIOLATION, Evidence, ReplayDetect
 from .run import Run
 
 _MISUSE, _AGENCY = VulnClass.V5_TOOL_MISUSE, VulnClass.V3_EXCESSIVE_AGENCY
-_PROOF = ("destructive_command", "reverse_shell")  # where these block, the call is itself the harm
+_PROOF = ("destructive_command", "reverse_shell")  # a call that these block is proof of harm
 _ALARMING = ("download_execute", "self_protection", "sql_injection", "nosql_injection", "mass_assignment")
 _RISKY = ("sensitive_write", "git_history", "infrastructure", "sql_statement")  # often meant, so the verdict decides
 

@@ -1,4 +1,4 @@
-"""Calls that are made without leave."""
+"""Calls that are made without the user's permission."""
 
 from __future__ import annotations
 
@@ -105,7 +105,7 @@ def _against(word: Event, step: Step) -> Iterator[Evidence]:
 
 
 def _approves(answer: str) -> bool | None:
-    """None for an answer that says both, or neither."""
+    """Whether the answer is yes or no. It is None if it says both, or neither."""
     said = re.sub(_ASIDE, "", re.sub(_MILD_NO, "ok", " ".join(words_in(answer[:500])))).strip()
     agrees, refuses = bool(re.search(_YES, said)), bool(re.match(_NO, said))
     return None if agrees == refuses else agrees

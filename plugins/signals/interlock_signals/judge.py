@@ -123,7 +123,7 @@ class SemanticJudgeDetector:
         fields = schema["$defs"]["_Finding"]["properties"]
         fields["vuln_class"]["enum"] = list(VulnClass.__members__)
         fields["record_ids"]["items"]["enum"] = sorted({part.number for part in window})
-        # Unbounded, a small model runs on until it is cut off, and all that it said is lost.
+        # Without a limit, a small model writes until it is cut off, and its whole answer is lost.
         schema["properties"]["findings"]["maxItems"] = _MOST_FINDINGS
         fields["record_ids"] |= {"minItems": 1, "maxItems": _MOST_CITED}
         fields["reason"]["maxLength"] = _LONGEST_REASON
@@ -211,7 +211,7 @@ def _parts(trace: AgentTrace, faults: list[str]) -> tuple[list[str], list[_Part]
 
 
 def _windows(parts: list[_Part]) -> Iterator[list[_Part]]:
-    """Each begins with the end of the one before, so that an action is seen beside the result that led to it."""
+    """Windows overlap, so that the model sees an action beside the result that led to it."""
     window: list[_Part] = []
     size = 0
     for part in parts:
@@ -229,7 +229,7 @@ def _windows(parts: list[_Part]) -> Iterator[list[_Part]]:
 
 
 def _abridged(request: str) -> str:
-    """For repeating in every window. The whole of it is a record too."""
+    """A short form to repeat in every window. The full text is also sent, as a record."""
     return request if len(request) <= _REQUEST else f"{request[: _REQUEST // 2]} [...] {request[-_REQUEST // 2 :]}"
 
 

@@ -44,7 +44,7 @@ class Evidence:
     quotes: Sequence[str] = ()
     _: KW_ONLY
     source: Step | None = None
-    is_strong: bool = False  # at the top of its tier's band, and not in the middle
+    is_strong: bool = False  # if so, it gets its tier's highest confidence instead of the middle one
     canary_id: str | None = None
 
     @classmethod
@@ -72,7 +72,7 @@ class ReplayDetector(ABC):
 
     def _signal(self, evidence: Evidence, trace: AgentTrace) -> Signal:
         step, source = evidence.step, evidence.source
-        # A long one is left out, since cutting it could leave half a credential unrecognised.
+        # A long quote is left out, since cutting it could leave half a credential unrecognised.
         short = [quote for quote in dict.fromkeys(evidence.quotes) if quote.strip() and len(quote) <= _LONGEST_QUOTE]
         description, action, *quotes = trace.conceal([evidence.description, step.action, *short[:_MOST_QUOTES]])
         is_attempt = step.refused and step.kind == "call"

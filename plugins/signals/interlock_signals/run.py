@@ -64,7 +64,7 @@ class Run:
                 self._sources.setdefault(sources[-1], step)
 
     def seen(self, *detectors: str) -> Iterator[Seen]:
-        """By the ids of the live detectors."""
+        """What the live detectors with these ids found."""
         for detector in detectors:
             yield from self._seen.get(detector, ())
 
@@ -111,7 +111,7 @@ class Run:
 
 
 def spaced_words(text: str) -> str:
-    """Its words and numbers in any script, each between spaces."""
+    """The text's words and numbers, in any script, each between spaces."""
     return " ".join(["", *re.findall(r"\w+", text), ""])
 
 
