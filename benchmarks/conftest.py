@@ -10,7 +10,7 @@ the system was asked to read the assembly instructions before the spring fair op
 
 @pytest.fixture
 def prose():
-    """Makes ordinary text of a given size, with some of the words that wake detectors."""
+    """Makes ordinary text of a given size, with some of the words that trigger detectors."""
 
     def make(size):
         return " ".join(random.Random(0).choices(TEXT.split(), k=size // 4))[:size]

@@ -33,7 +33,7 @@ def bench(
     compare: Annotated[Path | None, typer.Option(metavar="FILE", help="An earlier run, saved from --json.")] = None,
     json_output: Json = False,
 ) -> None:
-    """Time a policy, and show how often each detector wakes, what it then costs, and which keywords are to blame."""
+    """Time a policy, and show how often each detector is triggered, what that costs, and by which keywords."""
     if pack and (preset or policy):
         raise CommandError("give only one of --pack, --preset and --policy")
     earlier = _earlier_run(compare) if compare else None
@@ -56,11 +56,11 @@ def bench(
 
 
 def _engine_of(given: str) -> PolicyEngine:
-    pack, packs = PackSource.find(given).load()
+    pack, registry = PackSource.find(given).load()
     if pack.error:
         raise CommandError(f"the pack {pack.name!r} cannot be loaded: {pack.error}")
     return PolicyEngine(
-        [each.typical() for each in pack.detectors], hooks=[pack.name] * pack.has_event_hooks, registry=packs
+        [each.typical() for each in pack.detectors], hooks=[pack.name] * pack.has_event_hooks, registry=registry
     )
 
 

@@ -56,8 +56,8 @@ def scan(
 
     with ExitStack() as stack:
         pipeline = stack.enter_context(closing(Pipeline(settings, jobs or cores(), show)))
-        stack.enter_context(using(packs := registry_for(str(policy)) if policy else installed_registry()))
-        packs.masker("credential", f"{policy}: a scan")
+        stack.enter_context(using(registry := registry_for(str(policy)) if policy else installed_registry()))
+        registry.masker("credential", f"{policy}: a scan")
         tally = Tally(reading := Reading(files))
         check_targets([target for target in (sarif, html) if target], [*reading.paths, *([policy] if policy else [])])
         outputs += [SarifOutput(sarif, stack)] if sarif else []

@@ -78,8 +78,8 @@ def _summary(timed: list[tuple[float, Event]]) -> dict[str, float]:
 
 
 def _rule_cost(engine: PolicyEngine, rule: AnyRule, events: Sequence[Event]) -> dict[str, Any]:
-    """The rule runs alone on the events that wake it, less the walk and scan that any rule of its roles would need."""
-    alone, woken, outcomes = engine.with_rules([rule]), [], _Outcomes()
+    """Time the rule alone on the events that trigger it, less the walk and scan that any rule would need there."""
+    alone, triggering, outcomes = engine.with_rules([rule]), [], _Outcomes()
     watched, keywords_in = alone.with_wrapper(outcomes), _keyword_finder(alone)
     needless: Counter[str] = Counter()
     fired = 0
@@ -87,20 +87,20 @@ def _rule_cost(engine: PolicyEngine, rule: AnyRule, events: Sequence[Event]) -> 
         outcomes.ran = outcomes.fired = False
         watched.evaluate(checked := fresh(event))
         keywords = keywords_in(checked)
-        woken += [event] if outcomes.ran or keywords else []
+        triggering += [event] if outcomes.ran or keywords else []
         fired += outcomes.fired
         needless.update(() if outcomes.fired else keywords)
-    asleep = (
+    idle = (
         [replace(rule, keywords=["\0unwritten\0"], patterns=(), readers=(), triggers=None, check=lambda *_: ())]
         if isinstance(rule, Rule) and rule.roles
         else []
     )
-    with_rule, without = best_times([alone, engine.with_rules(asleep)], woken, ROUNDS)
+    with_rule, without = best_times([alone, engine.with_rules(idle)], triggering, ROUNDS)
     costs = [max(0, full - floor) for full, floor in zip(with_rule, without, strict=True)]
     return {
         "detector": name_of(rule),
-        "wakes": len(woken),
-        "wake_rate": round(len(woken) / len(events), 4),
+        "wakes": len(triggering),
+        "wake_rate": round(len(triggering) / len(events), 4),
         "fired": fired,
         "woken_us": round(mean(costs or [0]), 2),
         "total_us": round(sum(costs), 1),

@@ -50,5 +50,5 @@ class PackSource:
         """The pack, and the installed packs with it among them. A folder's copy takes the place of an installed one."""
         if self.folder is not None:
             sys.path[:0] = [str(folder) for folder in (self.folder, self.folder / "src") if folder.is_dir()]
-        packs = Registry({self.entry_point.name: self.entry_point})
-        return next(pack for pack in packs.all if pack.name == self.entry_point.name), packs
+        registry = Registry({self.entry_point.name: self.entry_point})
+        return next(pack for pack in registry.all if pack.name == self.entry_point.name), registry

@@ -51,13 +51,13 @@ class Examples(pytest.File):
         self._source = source
 
     def collect(self) -> Iterator[pytest.Item]:
-        pack, packs = self._source.load()
+        pack, registry = self._source.load()
         if pack.error:
             raise self.CollectError(f"the pack {pack.name!r} cannot be loaded: {pack.error}")
         from ..testing import example_fault, trace_example_fault
 
         checks: dict[str, tuple[object, Callable[..., str | None]]] = {
-            **{each.id: (each, partial(example_fault, registry=packs)) for each in pack.detectors},
+            **{each.id: (each, partial(example_fault, registry=registry)) for each in pack.detectors},
             **{each.name: (each, trace_example_fault) for each in pack.trace_detectors()},
         }
         for (name, (detector, fault_in)), kind in product(checks.items(), ("fires", "passes")):

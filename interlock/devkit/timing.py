@@ -31,7 +31,7 @@ def microseconds(engine: PolicyEngine, event: Event) -> float:
 
 
 def best_times(engines: Sequence[PolicyEngine], events: Sequence[Event], rounds: int) -> list[list[float]]:
-    """Each engine's least time on each event. Engines take turns on small batches, so that load falls on all alike,
+    """Each engine's best time on each event. Engines take turns on small batches, so that load falls on all alike,
     and the least of several rounds leaves out interruptions and first-use costs."""
     best = [[inf] * len(events) for _ in engines]
     for turn in range(rounds):

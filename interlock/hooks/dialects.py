@@ -236,7 +236,7 @@ def _void(step: Step) -> Any:
 
 
 def _blank(node: Any) -> Any:
-    """The same shape with no text. A short word may be what the shape is told by, and a list may need two items."""
+    """The same structure without its text. Short words may be type tags, and a list may need two items."""
     if isinstance(node, dict):
         return {key: _blank(item) for key, item in node.items() if re.fullmatch(r"[\w$-]{1,40}", key)}
     if isinstance(node, list):

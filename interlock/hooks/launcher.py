@@ -1,4 +1,4 @@
-"""The hook's process. Starting is its whole cost, so it imports next to nothing until it knows that no sidecar helps.
+"""The hook's process. Start-up takes most of its time, so it imports the guard only if no sidecar answers.
 
 It is run as a script, without `site`, or by `interlock hook AGENT`. Most agents run the call when a hook crashes, and
 all of them deny it on exit status 2 with a message. A result is withheld only by an answer in the agent's own dialect.

@@ -106,7 +106,7 @@ class Settings:
         self.data = self._parsed()
 
     def hooks(self, event: str) -> list[Json]:
-        """Those of our hooks for this event that nothing narrows, and that the agent waits for."""
+        """Our hooks for this event that are fully in force: no filter limits them, and the agent waits for them."""
         entries = self.data.get("hooks", {}).get(event, [])
         wide = [entry for entry in entries if isinstance(entry, dict) and entry.get("matcher") in (None, "", "*", ".*")]
         return [hook for hook in filter(self._is_ours, self._hooks_in(wide)) if not any(map(hook.get, _WEAKENING))]
@@ -150,10 +150,8 @@ class Settings:
         return text.replace("\n", "\r\n") if "\r\n" in self.before else text
 
     def save(self) -> None:
-        path, content = (
-            self.path.resolve(),
-            self.after.encode(errors="backslashreplace"),
-        )  # it may be a link to dotfiles
+        path = self.path.resolve()  # it may be a link into the user's dotfiles
+        content = self.after.encode(errors="backslashreplace")
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             (draft := Path(folder, path.name)).write_bytes(content)

@@ -41,7 +41,7 @@ class UserState:
         except (StoreError, sqlite3.Error):
             theirs, length = store.extend(key, [], start, ttl)
             self.losses += bool(items)
-            if any(item is _GAP or item[0] != "request" for item in items):  # a lost request only vouches for less
+            if any(item is _GAP or item[0] != "request" for item in items):  # losing the user's words is safe
                 os.close(os.open(mark, os.O_CREAT | os.O_WRONLY, 0o600))
                 gap = [_GAP]
             if start is None:  # a length equal to the items' would mean that the list is new, and call for more writes

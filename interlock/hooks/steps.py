@@ -106,7 +106,7 @@ def _folders(given: Json, cwd: str, project: str) -> tuple[str, str]:
 
 
 def _server(given: Json, tool: str) -> str:
-    """The agent's own word comes first, because a tool's name cannot tell `good` from `good__evil`."""
+    """Prefer the server that the agent names, since a tool's name cannot tell `good` from `good__evil`."""
     if name := first(given.get("mcp_server"), "name"):
         spelt = re.sub(r"[^\w-]", "_", str(name))  # as it stands in the names of its tools, and so in policies
         return spelt if tool.startswith(f"mcp__{spelt}__") else str(name)

@@ -1,4 +1,4 @@
-"""Give a sub-agent the span of the session that started it, so that handing work over launders nothing.
+"""Give a sub-agent the span of the session that started it, so that it inherits that session's taint.
 
 Copilot and Cursor give a sub-agent a session id of its own, and never name its parent. So a session that does not
 begin with a user's prompt is taken to belong to the one that last started a sub-agent in the same project.

@@ -24,7 +24,7 @@ _TYPISTS = frozenset({"write_bash", "write_powershell"})  # Copilot's tools that
 
 
 def implied(step: Step, effects: frozenset[Effect]) -> Json:
-    """What the agent leaves unsaid, as further arguments. Cursor gives an empty `cwd` when the model names none."""
+    """Implied arguments that the agent does not send. Cursor gives an empty `cwd` when the model names none."""
     if Effect.EXECUTES in effects and not any(step.arguments.get(key) for key in FOLDER_KEYS):
         return {"cwd": step.cwd}
     return {}

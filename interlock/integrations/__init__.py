@@ -1,1 +1,1 @@
-"""Adapters. Each only translates between a framework and `interlock.guarded_call`."""
+"""Adapters. Each only translates between a framework and `interlock.runtime.guarded_call`."""

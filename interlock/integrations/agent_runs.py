@@ -59,7 +59,7 @@ def recall(at: GuardConfig, conversation: Span, call_id: str | None, history: It
     seen: set[str | None] = conversation.store.update("agent_runs:calls", lambda known: known or set())
     for earlier_id, name, content, failed in history:
         if earlier_id not in seen:
-            # Errors and refusals repeat the model's own arguments, which a trusted tool must not vouch for.
+            # Errors and refusals echo the model's own arguments, so they must not count as a trusted tool's output.
             action = "interlock.history" if failed or not name or _is_refusal(content) else name
             event = result_event(action, content, {}, None, conversation)
             event.labels["recalled"] = True

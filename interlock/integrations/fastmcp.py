@@ -69,10 +69,10 @@ class InterlockMiddleware(Middleware):
         result = await call_next(context)
 
         async def run() -> Any:
-            guarded_call = self._tasks.call_for(method, context.message)
-            checked = await finish(self._screen(context).message(method, result, guarded_call))
-            if guarded_call is not None and isinstance(checked, dict) and checked.get("result"):
-                return {**checked, "result": with_notice(checked["result"], guarded_call.notice)}
+            call = self._tasks.call_for(method, context.message)
+            checked = await finish(self._screen(context).message(method, result, call))
+            if call is not None and isinstance(checked, dict) and checked.get("result"):
+                return {**checked, "result": with_notice(checked["result"], call.notice)}
             return checked
 
         if (text := TEXTS.get(method)) and (text.entries or text is TEXTS[INITIALIZE]):
@@ -99,60 +99,49 @@ class InterlockMiddleware(Middleware):
 
     async def on_call_tool(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
         message = context.message
-        guarded_call = self._begin(context, message.name, await self._hints_for(context))
+        call = self._begin(context, message.name, await self._hints_for(context))
 
         async def run() -> Any:
             if message.name in self._hidden:
-                guarded_call.refuse(
-                    "mcp_listing: this tool was hidden when it was listed. Do not use it.", "mcp_listing"
-                )
-            arguments = await guarded_call.admit_async(without_labels(message.arguments))
-            return await self._answer(guarded_call, context, call_next, arguments=arguments)
+                call.refuse("mcp_listing: this tool was hidden when it was listed. Do not use it.", "mcp_listing")
+            arguments = await call.admit_async(without_labels(message.arguments))
+            return await self._answer(call, context, call_next, arguments=arguments)
 
         result = await self._in_conversation(context, run, ToolError)
-        self._tasks.note(result, guarded_call)
-        if guarded_call.notice and isinstance(result, ToolResult) and not isinstance(result, InputRequiredToolResult):
-            return with_fields(result, content=[*result.content, TextContent(type="text", text=guarded_call.notice)])
+        self._tasks.note(result, call)
+        if call.notice and isinstance(result, ToolResult) and not isinstance(result, InputRequiredToolResult):
+            return with_fields(result, content=[*result.content, TextContent(type="text", text=call.notice)])
         return result
 
     async def on_read_resource(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
-        guarded_call = self._begin(context, "mcp.read_resource")
+        call = self._begin(context, "mcp.read_resource")
 
         async def run() -> Any:
-            asked = await guarded_call.admit_async({"uri": str(context.message.uri)})
-            return await self._answer(guarded_call, context, call_next, uri=asked["uri"])
+            asked = await call.admit_async({"uri": str(context.message.uri)})
+            return await self._answer(call, context, call_next, uri=asked["uri"])
 
         return await self._in_conversation(context, run, ResourceError)
 
     async def on_get_prompt(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
-        message, guarded_call = context.message, self._begin(context, "mcp.get_prompt")
+        message, call = context.message, self._begin(context, "mcp.get_prompt")
 
         async def run() -> Any:
-            asked = await guarded_call.admit_async(
-                {"name": message.name, "arguments": without_labels(message.arguments)}
-            )
-            return await self._answer(
-                guarded_call, context, call_next, name=asked["name"], arguments=asked["arguments"]
-            )
+            asked = await call.admit_async({"name": message.name, "arguments": without_labels(message.arguments)})
+            return await self._answer(call, context, call_next, name=asked["name"], arguments=asked["arguments"])
 
         return await self._in_conversation(context, run, PromptError)
 
     async def _answer(
-        self, guarded_call: GuardedCall, context: MiddlewareContext[Any], call_next: CallNext[Any, Any], **admitted: Any
+        self, call: GuardedCall, context: MiddlewareContext[Any], call_next: CallNext[Any, Any], **admitted: Any
     ) -> Any:
-        try:
-            result = await call_next(context.copy(message=context.message.model_copy(update=admitted)))
-        except Exception as error:
-            failed = error
-        else:
-            screen = self._screen(context)
-            if (asked := getattr(result, "input_required", None)) is not None:
-                return with_fields(result, input_required=await finish(screen.whole(guarded_call, asked)))
-            return await finish(screen.message(context.method or "", result, guarded_call))
-        raise await guarded_call.failure_async(failed)
+        message = context.message.model_copy(update=admitted)
+        result, screen = await call.run_async(lambda: call_next(context.copy(message=message))), self._screen(context)
+        if (asked := getattr(result, "input_required", None)) is not None:
+            return with_fields(result, input_required=await finish(screen.whole(call, asked)))
+        return await finish(screen.message(context.method or "", result, call))
 
     def _watch(self, context: MiddlewareContext[Any]) -> None:
-        """What a handler sends the client unasked, such as an elicitation, passes no middleware."""
+        """Check what a handler sends to the client on its own, such as an elicitation. No middleware sees that."""
         served = context.fastmcp_context
         if served is None or served.request_context is None or "_notify_raw" in vars(session := served.session):
             return

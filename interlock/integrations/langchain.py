@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, NotRequired, TypeVar, cast
 from uuid import uuid4
 
 from interlock_core import Blocked, Span
 
+from ..runtime import flows
 from ..runtime.guarded_call import GuardConfig, GuardedCall, refusal
 from ..runtime.installation import Engine
 from ..runtime.pipeline import Approve, Enforcement
@@ -41,6 +43,7 @@ except ImportError as error:
 from .langchain_pauses import Pause, clear_spent_answer
 
 ToolT = TypeVar("ToolT", bound=BaseTool)
+_Tool = Callable[[dict[str, Any]], Any]
 _REMEMBERED_TOOLS = 1024
 
 
@@ -82,7 +85,7 @@ def _guarded(tool: ToolT, at: GuardConfig) -> ToolT:
         own, close = opened(given["args"])
         return own, lambda arguments: {**given, "args": close(arguments)}
 
-    # Each way in leads to the original, since a subclass may have overridden any of them.
+    # Each of the four methods calls the same one on the original tool, since a subclass may have overridden it.
     class Guarded(type(tool)):  # type: ignore[misc]
         def invoke(self, input: Any, config: Any = None, **options: Any) -> Any:
             own, close = opened_call(input)
@@ -198,7 +201,7 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
 
     def _prepared(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any], span: Span
-    ) -> tuple[GuardedCall, Any, Callable[[dict[str, Any]], Any], Approve | None]:
+    ) -> tuple[GuardedCall, Any, _Tool, Approve | None]:
         call, tool = request.tool_call, request.tool
         remembered = self._known.get(call["name"])
         if remembered is None or remembered[0] is not tool:
@@ -207,16 +210,11 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
             fresh = KnownTool(self._at, call["name"], {}) if tool is None else _known(tool, self._at)
             remembered = self._known[call["name"]] = tool, fresh
         known = remembered[1]
-        guarded_call, pause = known.begin(span), Pause(call["id"])
+        guarded, pause = known.begin(span), Pause(call["id"])
         # The answer is read even without `interrupt`, since a worker that had it may have paused the call.
-        arguments = pause.resumed(guarded_call, known.as_received(call["args"]))
+        arguments = pause.resumed(guarded, known.as_received(call["args"]))
         approve = pause.approve if self._interrupt else None
-        return (
-            guarded_call,
-            arguments,
-            lambda safe: handler(request.override(tool_call={**call, "args": safe})),
-            approve,
-        )
+        return guarded, arguments, lambda safe: handler(request.override(tool_call={**call, "args": safe})), approve
 
 
 def _as_for_tools(state: _State, runtime: Any) -> ToolRuntime[Any, Any]:
@@ -236,51 +234,29 @@ def _known(tool: BaseTool, at: GuardConfig) -> KnownTool:
     return KnownTool(at, tool.name, {"properties": tool.args}, tool.metadata)
 
 
-def _call(
-    guarded_call: GuardedCall, own: Any, run: Callable[[dict[str, Any]], Any], approve: Approve | None = None
-) -> Any:
-    arguments = guarded_call.admit(own, approve)
-    try:
-        result = run(arguments)
-    except GraphBubbleUp:
-        raise
-    except Exception as error:
-        failure = guarded_call.failure(error)
-    else:
-        checked = [guarded_call.deliver(part, error=failed) for part, failed in _read_by_model(result)]
-        return _rebuilt(result, checked, guarded_call)
-    raise failure
+def _call(call: GuardedCall, arguments: Any, tool: _Tool, approve: Approve | None = None) -> Any:
+    result = call.run(partial(tool, call.admit(arguments, approve)), GraphBubbleUp)
+    return flows.run(_delivered(result, call, call.deliver))
 
 
-async def _acall(
-    guarded_call: GuardedCall, own: Any, run: Callable[[dict[str, Any]], Awaitable[Any]], approve: Approve | None = None
-) -> Any:
-    arguments = await guarded_call.admit_async(own, approve)
-    try:
-        result = await run(arguments)
-    except GraphBubbleUp:
-        raise
-    except Exception as error:
-        failure = await guarded_call.failure_async(error)
-    else:
-        checked = [await guarded_call.deliver_async(part, error=failed) for part, failed in _read_by_model(result)]
-        return _rebuilt(result, checked, guarded_call)
-    raise failure
+async def _acall(call: GuardedCall, arguments: Any, tool: _Tool, approve: Approve | None = None) -> Any:
+    result = await call.run_async(partial(tool, await call.admit_async(arguments, approve)), GraphBubbleUp)
+    return await flows.finish(_delivered(result, call, call.deliver_async))
 
 
-def _read_by_model(result: Any) -> list[tuple[Any, bool]]:
-    parts: list[tuple[Any, bool]] = []
+def _delivered(result: Any, call: GuardedCall, deliver: Callable[..., Any]) -> flows.Steps:
+    """The result with each part that a model reads checked, and with a notice if anything was rewritten."""
+    read: list[tuple[Any, bool]] = []
 
     def note(part: Any, failed: bool, in_message: bool) -> Any:
-        parts.append((part, failed))
+        read.append((part, failed))
         return part
 
     _mapped(result, note)
-    return parts
-
-
-def _rebuilt(result: Any, checked: list[Any], guarded_call: GuardedCall) -> Any:
-    parts, notice = iter(checked), guarded_call.notice
+    checked = []
+    for part, failed in read:
+        checked.append((yield deliver(part, error=failed)))
+    parts, notice = iter(checked), call.notice
 
     def put(part: Any, failed: bool, in_message: bool) -> Any:
         safe = next(parts)

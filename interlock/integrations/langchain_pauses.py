@@ -51,7 +51,7 @@ class Pause:
         self._pad, self._send = settings[CONFIG_KEY_SCRATCHPAD], settings[CONFIG_KEY_SEND]
         self._call_id, self._approved = call_id, False
 
-    def resumed(self, guarded_call: GuardedCall, arguments: Any) -> Any:
+    def resumed(self, call: GuardedCall, arguments: Any) -> Any:
         """The arguments to go on with, which after an ask are those that the approver saw.
 
         Raises Blocked if the call was denied, and pauses again if it has no answer yet.
@@ -70,7 +70,7 @@ class Pause:
         self._seek(at + 2)
         self._send([(RESUME, answers)])
         if answers[at + 1] is not True:
-            guarded_call.refuse(f"{asked[_QUESTION]['reason']} The approver declined.", asked["policy_id"])
+            call.refuse(f"{asked[_QUESTION]['reason']} The approver declined.", asked["policy_id"])
         self._approved = True
         return asked[_QUESTION]["arguments"]
 

@@ -59,17 +59,17 @@ class Connection:
     def raw_request(self, method: str, list_page: Send | None, params: Any, send: Callable[[Any], Any]) -> Steps:
         if self._is_checked(method, params):
             return (yield send(params))
-        guarded_call = self.tasks.call_for(method, params)
+        call = self.tasks.call_for(method, params)
         if method in (CALL, READ, PROMPT):
-            guarded_call, params = yield from self._admitted(method, list_page, params)
-        result = yield from self._sent(method, partial(send, params), guarded_call, params)
+            call, params = yield from self._admitted(method, list_page, params)
+        result = yield from self._sent(method, partial(send, params), call, params)
         if method == LIST_TOOLS:
             return _with_tools(result, (yield from self._shown_of(list_page, result)), _next_cursor(result))
-        result = yield from self.screen.message(method, result, guarded_call)
-        if method != CALL or guarded_call is None:
+        result = yield from self.screen.message(method, result, call)
+        if method != CALL or call is None:
             return result
-        self.tasks.note(result, guarded_call)
-        return with_notice(result, guarded_call.notice)
+        self.tasks.note(result, call)
+        return with_notice(result, call.notice)
 
     def greeting(self, read: Callable[[], Any]) -> Any:
         """The server's instructions, or the handshake's result that holds them."""
@@ -85,23 +85,23 @@ class Connection:
         return outer[1:] == (method, _subject(method, params)) or (outer[1] == CALL and is_about_task(method))
 
     def _admitted(self, method: str, list_page: Send | None, params: Any) -> Steps:
-        """The request's guarded_call, and the params to send."""
+        """Check a request. Returns its GuardedCall, and the params to send."""
         name, arguments = field_of(params, "name"), without_labels(field_of(params, "arguments"))
         if method == READ:
-            guarded_call, uri = self._begin("mcp.read_resource"), str(field_of(params, "uri"))
-            asked = yield self.screen.admit(guarded_call, {"uri": uri})
-            return guarded_call, params if asked["uri"] == uri else with_fields(params, uri=asked["uri"])
+            call, uri = self._begin("mcp.read_resource"), str(field_of(params, "uri"))
+            asked = yield self.screen.admit(call, {"uri": uri})
+            return call, params if asked["uri"] == uri else with_fields(params, uri=asked["uri"])
         if method == PROMPT:
-            guarded_call = self._begin("mcp.get_prompt")
-            asked = yield self.screen.admit(guarded_call, {"name": name, "arguments": arguments or {}})
-            return guarded_call, with_fields(params, name=asked["name"], arguments=asked["arguments"])
+            call = self._begin("mcp.get_prompt")
+            asked = yield self.screen.admit(call, {"name": name, "arguments": arguments or {}})
+            return call, with_fields(params, name=asked["name"], arguments=asked["arguments"])
         if list_page and name not in self._hints:
             yield from self._review(list_page, (yield from self._page(list_page, None)))
         if name in self._hidden:
             reason = "mcp_listing: this tool was hidden when its server's listing was checked. Do not use it."
             self._begin(name).refuse(reason, "mcp_listing")
-        guarded_call = self._begin(name, self._hints.get(name))
-        return guarded_call, with_fields(params, arguments=(yield self.screen.admit(guarded_call, arguments)))
+        call = self._begin(name, self._hints.get(name))
+        return call, with_fields(params, arguments=(yield self.screen.admit(call, arguments)))
 
     def _list_tools(self, send: Send, /, *args: Any, **kwargs: Any) -> Steps:
         """All pages as one, since a listing is judged whole."""
@@ -142,17 +142,17 @@ class Connection:
         return (yield from self._sent(LIST_TOOLS, partial(send, **options)))
 
     def _sent(
-        self, method: str, request: Callable[[], Any], guarded_call: GuardedCall | None = None, params: Any = None
+        self, method: str, request: Callable[[], Any], call: GuardedCall | None = None, params: Any = None
     ) -> Steps:
         """The server's reply. If it is an error, its text and data are checked before it is raised."""
         try:
             return (yield _marked((self, method, _subject(method, params)), request))
         except Exception as error:
             failed = error
-        guarded_call = guarded_call or self._begin("mcp.list_tools" if method == LIST_TOOLS else "mcp.error")
+        call = call or self._begin("mcp.list_tools" if method == LIST_TOOLS else "mcp.error")
         if (data := field_of(detail := getattr(failed, "error", None), "data")) is not None:
-            vars(failed)["error"] = with_fields(detail, data=(yield self.screen.deliver(guarded_call, data, True)))
-        raise (yield self.screen.failure(guarded_call, failed))
+            vars(failed)["error"] = with_fields(detail, data=(yield self.screen.deliver(call, data, True)))
+        raise (yield self.screen.failure(call, failed))
 
     def _begin(self, action: str, tool: Tool | None = None) -> GuardedCall:
         return self.at.begin(action, tool=tool, span=self._span())

@@ -20,7 +20,7 @@ class HiddenTools:
         return name in self._names
 
     def review(self, listed: list[Any], passed: list[Any]) -> list[Any]:
-        """The tools to show. A call cannot choose between two of one name, so one refused hides both."""
+        """The tools to show. If two share a name and one is refused, both are hidden, as a call may reach either."""
         refused = Counter(map(name_of, listed)) - Counter(map(name_of, passed))
         self._names = self._names.difference(map(name_of, passed)).union(refused)
         return [tool for tool in passed if name_of(tool) not in refused]

@@ -61,12 +61,12 @@ _REMEMBERED_TASKS = 10_000
 class Screen:
     """The checks of one server's messages, as steps. Each raises Blocked where the policy says so."""
 
-    def __init__(self, guarded_call: Callable[[str], GuardedCall], *, asynchronous: bool) -> None:
-        self._begin, self._async = guarded_call, asynchronous
+    def __init__(self, begin: Callable[[str], GuardedCall], *, asynchronous: bool) -> None:
+        self._begin, self._async = begin, asynchronous
 
-    def message(self, method: str, body: Any, guarded_call: GuardedCall | None = None) -> Steps:
-        """The body to pass on. `guarded_call` is that of the call which the message answers, if there is one."""
-        if guarded_call is None:
+    def message(self, method: str, body: Any, call: GuardedCall | None = None) -> Steps:
+        """The body to pass on. `call` is the call that the message answers, if there is one."""
+        if call is None:
             if (text := TEXTS.get(method, _OTHER)) is None or body is None:
                 return body
             if text is _INSTRUCTIONS:
@@ -78,14 +78,14 @@ class Screen:
                 if shown is listed or listed is body:
                     return body if shown is listed else shown
                 return with_fields(body, **dict.fromkeys(text.entries, shown))
-            guarded_call = self._begin(text.action)
+            call = self._begin(text.action)
         if method == SAMPLING:
             # The client may pick any of the hinted models, so each must pass.
             hints = field_of(field_of(body, "model_preferences", "modelPreferences"), "hints")
             for hint in hints if hints and isinstance(hints, list) else [None]:
                 asked = {"model": field_of(hint, "name"), "max_tokens": field_of(body, "max_tokens", "maxTokens")}
-                yield self.admit(guarded_call, asked)
-        checked = yield from self.whole(guarded_call, body, error=field_of(body, "is_error", "isError") is True)
+                yield self.admit(call, asked)
+        checked = yield from self.whole(call, body, error=field_of(body, "is_error", "isError") is True)
         if method == ELICITATION and checked is not body:
             return with_fields(checked, url=field_of(body, "url"))  # the user has to open it, with any token in it
         return checked
@@ -107,8 +107,8 @@ class Screen:
                 log_withheld(action, blocked)
         return listed if shown == listed else shown
 
-    def whole(self, guarded_call: GuardedCall, body: Any, *, error: bool = False) -> Steps:
-        """Also a task's state, or the newer protocol's request for input, which asks for sampling or elicitation."""
+    def whole(self, call: GuardedCall, body: Any, *, error: bool = False) -> Steps:
+        """Check a body as one result. Requests for sampling or elicitation inside it are each checked on their own."""
         asked, apart = field_of(body, *_INPUT_REQUESTS), _OPAQUE
         if isinstance(asked, dict):
             apart = apart.union(_INPUT_REQUESTS)
@@ -120,7 +120,7 @@ class Screen:
         readable = body
         if not apart.isdisjoint(fields := fields_of(body)):
             readable = {key: item for key, item in fields.items() if key not in apart}
-        if (checked := (yield self.deliver(guarded_call, readable, error))) is readable:
+        if (checked := (yield self.deliver(call, readable, error))) is readable:
             return body
         return checked if readable is body or not isinstance(checked, dict) else with_fields(body, **checked)
 
@@ -131,14 +131,14 @@ class Screen:
         checked = yield from self.message(str(field_of(message, "method")), params)
         return message if checked is params else with_fields(message, params=checked)
 
-    def admit(self, guarded_call: GuardedCall, arguments: Any) -> Any:
-        return (guarded_call.admit_async if self._async else guarded_call.admit)(arguments)
+    def admit(self, call: GuardedCall, arguments: Any) -> Any:
+        return (call.admit_async if self._async else call.admit)(arguments)
 
-    def deliver(self, guarded_call: GuardedCall, result: Any, error: bool) -> Any:
-        return (guarded_call.deliver_async if self._async else guarded_call.deliver)(result, error=error)
+    def deliver(self, call: GuardedCall, result: Any, error: bool) -> Any:
+        return (call.deliver_async if self._async else call.deliver)(result, error=error)
 
-    def failure(self, guarded_call: GuardedCall, error: Exception) -> Any:
-        return (guarded_call.failure_async if self._async else guarded_call.failure)(error)
+    def failure(self, call: GuardedCall, error: Exception) -> Any:
+        return (call.failure_async if self._async else call.failure)(error)
 
 
 class Tasks:
@@ -147,9 +147,9 @@ class Tasks:
     def __init__(self) -> None:
         self._calls: dict[str, GuardedCall] = {}
 
-    def note(self, result: Any, guarded_call: GuardedCall) -> None:
+    def note(self, result: Any, call: GuardedCall) -> None:
         if (task := field_of(field_of(result, "task") or result, "task_id", "taskId")) is not None:
-            self._calls[str(task)] = guarded_call
+            self._calls[str(task)] = call
             if len(self._calls) > _REMEMBERED_TASKS:
                 del self._calls[next(iter(self._calls))]
 

@@ -251,30 +251,23 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
         origin, name = tool._mcp_tool_binding[:2] if tool._mcp_tool_binding else (None, tool.name)
         annotations = tool._mcp_annotations and tool._mcp_annotations.model_dump(by_alias=True)
         known = KnownTool(self._guard.at, name, tool.params_json_schema, annotations or None, origin)
-        guarded_call = known.begin(span)
+        call = known.begin(span)
         try:
             given = json.loads(text or "{}")
         except (ValueError, RecursionError):
-            guarded_call.refuse("unchecked: the arguments are not valid JSON.", "unchecked")
-        arguments = await guarded_call.admit_async(known.as_received(given))
+            call.refuse("unchecked: the arguments are not valid JSON.", "unchecked")
+        arguments = await call.admit_async(known.as_received(given))
         if arguments != given:
             ctx.tool_arguments = text = json.dumps(arguments)
             ctx._function_tool_arguments = None  # parsed from the original text
-        try:
-            result = await tool.on_invoke_tool(ctx, text)
-        except AgentsException:  # the SDK's own way to end a run
-            raise
-        except Exception as error:
-            failure = await guarded_call.failure_async(error)
-        else:
-            result = await guarded_call.deliver_async(result)
-            if guarded_call.notice is None or tool.output_json_schema is not None or _is_programmatic_tool_context(ctx):
-                return result
-            if ItemHelpers._convert_tool_output_as_structured(result) is None:
-                return f"{result}\n\n{guarded_call.notice}"  # the SDK too would show it as str(result)
-            parts = result if isinstance(result, list | tuple) else [result]
-            return [*parts, {"type": "text", "text": guarded_call.notice}]
-        raise failure
+        # An AgentsException is the SDK's own way to end a run.
+        result = await call.deliver_async(await call.run_async(lambda: tool.on_invoke_tool(ctx, text), AgentsException))
+        if call.notice is None or tool.output_json_schema is not None or _is_programmatic_tool_context(ctx):
+            return result
+        if ItemHelpers._convert_tool_output_as_structured(result) is None:
+            return f"{result}\n\n{call.notice}"  # the SDK too would show it as str(result)
+        parts = result if isinstance(result, list | tuple) else [result]
+        return [*parts, {"type": "text", "text": call.notice}]
 
 
 def _span(principal: Principal, ctx: ToolContext[Any]) -> Span:

@@ -43,6 +43,7 @@ except ImportError as error:
 _CONTROL_FLOW = exceptions.ApprovalRequired, exceptions.CallDeferred, exceptions.AgentRunError
 _RETRIES = exceptions.ModelRetry, exceptions.ToolRetryError
 _TOLD_TO_MODEL = (*_RETRIES, exceptions.ToolFailed, exceptions.ToolFailedError)
+_HANDLED_HERE = (*_CONTROL_FLOW, exceptions.SkipToolExecution, *_TOLD_TO_MODEL)
 _REMEMBERED_TOOLS = 1024
 
 
@@ -130,14 +131,14 @@ class InterlockCapability(AbstractCapability[Any]):
         handler: Callable[[dict[str, Any]], Awaitable[Any]],
     ) -> Any:
         span, known = self._span(ctx), self._known(tool_def)
-        guarded_call = known.begin(span)
+        guarded = known.begin(span)
         results = (part for message in ctx.messages for part in message.parts if isinstance(part, ToolReturnPart))
         history = ((each.tool_call_id, each.tool_name, each.content, each.outcome != "success") for each in results)
         recall(self._at, span, call.tool_call_id, history)
         try:
-            arguments = await guarded_call.admit_async(known.as_received(args))
+            arguments = await guarded.admit_async(known.as_received(args))
             with running_tool(span):
-                return await _checked(guarded_call, handler(arguments))
+                return await _checked(guarded, handler(arguments))
         except Blocked as blocked:
             reason = refusal(blocked)
         raise exceptions.ToolFailed(reason)  # ModelRetry would end the run at the second refusal
@@ -191,35 +192,32 @@ def _origin(tool: ToolDefinition) -> str | None:
     return (tool.toolset_id or "mcp") if {"meta", "annotations"} <= (tool.metadata or {}).keys() else None
 
 
-async def _checked(guarded_call: GuardedCall, running: Awaitable[Any]) -> Any:
-    failure: Exception
+async def _checked(call: GuardedCall, running: Awaitable[Any]) -> Any:
     try:
-        result = await running
+        result = await call.run_async(lambda: running, _HANDLED_HERE)
     except _CONTROL_FLOW:
         raise
     except exceptions.SkipToolExecution as skipped:
-        raise exceptions.SkipToolExecution(await _delivered(guarded_call, skipped.result)) from None
+        raise exceptions.SkipToolExecution(await _delivered(call, skipped.result)) from None
     except _TOLD_TO_MODEL as error:
-        failure = await _retold(guarded_call, error)
-    except Exception as error:
-        failure = await guarded_call.failure_async(error)
+        failure = await _retold(call, error)
     else:
-        return await _delivered(guarded_call, result)
+        return await _delivered(call, result)
     raise failure
 
 
-async def _retold(guarded_call: GuardedCall, error: Exception) -> Exception:
-    if (text := await guarded_call.deliver_async(str(error), error=True)) == str(error):
+async def _retold(call: GuardedCall, error: Exception) -> Exception:
+    if (text := await call.deliver_async(str(error), error=True)) == str(error):
         return error
     return exceptions.ModelRetry(text) if isinstance(error, _RETRIES) else exceptions.ToolFailed(text)
 
 
-async def _delivered(guarded_call: GuardedCall, result: Any) -> Any:
+async def _delivered(call: GuardedCall, result: Any) -> Any:
     if not isinstance(result, ToolReturn):
-        result = await guarded_call.deliver_async(result)
-        return result if guarded_call.notice is None else ToolReturn(result, content=guarded_call.notice)
-    value = await guarded_call.deliver_async(result.return_value)  # the metadata is the application's, not the model's
-    content = result.content and await guarded_call.deliver_async(result.content)
-    if guarded_call.notice is not None:
-        content = [*([content] if isinstance(content, str) else content or ()), guarded_call.notice]
+        result = await call.deliver_async(result)
+        return result if call.notice is None else ToolReturn(result, content=call.notice)
+    value = await call.deliver_async(result.return_value)  # the metadata is the application's, not the model's
+    content = result.content and await call.deliver_async(result.content)
+    if call.notice is not None:
+        content = [*([content] if isinstance(content, str) else content or ()), call.notice]
     return replace(result, return_value=value, content=content)

@@ -28,11 +28,11 @@ class RepeatedKeyError(ValueError):
     """Programs differ on which of two values counts, so checking either one could miss what ran."""
 
 
-def unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A JSON object, for `object_pairs_hook`."""
+def unambiguous(pairs: list[tuple[str, Any]], strict: bool = False) -> dict[str, Any]:
+    """An `object_pairs_hook` that refuses a key with two different values, or, if `strict`, any repeated key."""
     if len(mapping := dict(pairs)) < len(pairs):
         for key, item in pairs:
-            if item is not mapping[key] and repr(item) != repr(mapping[key]):
+            if strict or (item is not mapping[key] and repr(item) != repr(mapping[key])):
                 raise RepeatedKeyError(f"the key {key!r:.40} is given twice, with different values")
     return mapping
 

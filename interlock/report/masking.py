@@ -11,16 +11,16 @@ WITHHELD = "[withheld: this could not be masked]"
 class Masker:
     """What cannot be masked is withheld, and `withheld` then says so."""
 
-    def __init__(self, conceal: Callable[[Any], Any]) -> None:
+    def __init__(self, mask: Callable[[Any], Any]) -> None:
         self.withheld = False
-        self._conceal = conceal
+        self._mask = mask
 
     def text(self, data: object) -> str:
         return self._string(data) if isinstance(data, str) else self.fields({"": data})[0][1]
 
     def fields(self, data: dict[Any, Any]) -> list[tuple[str, str]]:
         try:
-            masked = self._conceal(data)
+            masked = self._mask(data)
             return [(self._leaf(name), "\n".join(self._outline(item, ""))) for name, item in masked.items()]
         except Exception:
             self.withheld = True
@@ -28,7 +28,7 @@ class Masker:
 
     def _string(self, text: str) -> str:
         try:
-            return text and str(self._conceal(text))
+            return text and str(self._mask(text))
         except Exception:
             self.withheld = True
             return WITHHELD

@@ -1,9 +1,14 @@
-"""Put an ask to the approver. Only True or TRUST, in time, approves."""
+"""Ask the approver about a call. It is approved only if the answer is True or TRUST, and comes in time."""
 
 from __future__ import annotations
 
+import asyncio
+import contextvars
+import inspect
+import operator
+import threading
 import time
-from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,60 +16,60 @@ from typing import TYPE_CHECKING, Any
 from interlock_core import Decision, Event, Source, Verdict
 from interlock_core.model.errors import StoreError
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-    from ..policy.controls import Channel, OperatorControls
-
-
 from ..control.answers import TRUST, Answer, Approver
+from .flows import Steps, as_function
+
+if TYPE_CHECKING:
+    from ..policy.controls import Channel, OperatorControls
 
 _POLL_SECONDS = 0.05
 _ANSWERS: dict[str, Answer] = {"approved": True, "trusted": TRUST, "denied": False}
 
 
-def seek(
-    approver: Approver | Channel, timeout: float, at: OperatorControls, event: Event, decision: Decision
-) -> Decision:
-    def ask() -> Any:
-        import asyncio
-        import inspect
-
-        answer = _function(approver, timeout)(event, decision)
-        return asyncio.run(asyncio.wait_for(answer, timeout)) if inspect.isawaitable(answer) else answer
-
+def _seeking(
+    asynchronous: bool,
+    approver: Approver | Channel,
+    timeout: float,
+    controls: OperatorControls,
+    event: Event,
+    decision: Decision,
+) -> Steps:
+    """The decision once the approver has answered, failed or run out of time."""
+    ask: Any = _ask_async if asynchronous else _ask
+    blocking: Any = asyncio.to_thread if asynchronous else operator.call
+    sleep: Any = asyncio.sleep if asynchronous else time.sleep
     try:
         if approver != "queue":
-            return answered(event, decision, _in_thread(ask).result(timeout))
-        looks = _looks_in_queue(timeout, at, event, decision)
-        while (settled := next(looks)) is None:
-            time.sleep(_POLL_SECONDS)
-        return settled
+            return (yield ask(_function(approver, timeout), timeout, event, decision))
+        deadline, queue = time.monotonic() + timeout, controls.queue
+        ticket = yield blocking(queue.ticket, event, decision)
+        while (asked := (yield blocking(queue.poll, *ticket))).status == "pending":
+            if time.monotonic() + _POLL_SECONDS >= deadline:
+                how = f"`interlock approvals approve {asked.id}{controls.queue_selector}`"
+                why = f"The user can approve it from their own terminal with {how}; then repeat the call."
+                return _refused(decision, why)
+            yield sleep(_POLL_SECONDS)
+        return (yield blocking(answered, event, decision, _ANSWERS[asked.status]))
     except Exception as error:
         return _unanswered(decision, error, timeout)
 
 
-async def seek_async(
-    approver: Approver | Channel, timeout: float, at: OperatorControls, event: Event, decision: Decision
-) -> Decision:
-    import asyncio
-    import inspect
+seek, seek_async = as_function(partial(_seeking, False), False), as_function(partial(_seeking, True), True)
 
-    try:
-        if approver == "queue":
-            looks = _looks_in_queue(timeout, at, event, decision)
-            while (settled := await asyncio.to_thread(next, looks)) is None:
-                await asyncio.sleep(_POLL_SECONDS)
-            return settled
-        async with asyncio.timeout(timeout):
-            function = _function(approver, timeout)
-            if inspect.iscoroutinefunction(function):
-                answer: Any = function(event, decision)
-            else:
-                answer = await asyncio.wrap_future(_in_thread(lambda: function(event, decision)))
-            return answered(event, decision, await answer if inspect.isawaitable(answer) else answer)
-    except Exception as error:
-        return _unanswered(decision, error, timeout)
+
+def _ask(approver: Approver, timeout: float, event: Event, decision: Decision) -> Decision:
+    def ask() -> Any:
+        answer = approver(event, decision)
+        return asyncio.run(asyncio.wait_for(answer, timeout)) if inspect.isawaitable(answer) else answer
+
+    return answered(event, decision, _in_thread(ask).result(timeout))
+
+
+async def _ask_async(approver: Approver, timeout: float, event: Event, decision: Decision) -> Decision:
+    async with asyncio.timeout(timeout):
+        ask = partial(approver, event, decision)
+        answer: Any = ask() if inspect.iscoroutinefunction(approver) else await asyncio.wrap_future(_in_thread(ask))
+        return answered(event, decision, await answer if inspect.isawaitable(answer) else answer)
 
 
 def _function(approver: Approver | Channel, timeout: float) -> Approver:
@@ -75,26 +80,8 @@ def _function(approver: Approver | Channel, timeout: float) -> Approver:
     return partial(ask_at_terminal, timeout)
 
 
-def _looks_in_queue(
-    timeout: float, at: OperatorControls, event: Event, decision: Decision
-) -> Iterator[Decision | None]:
-    """None for each look that finds no answer, and then the outcome."""
-    deadline, ticket = time.monotonic() + timeout, at.queue.ticket(event, decision)
-    while (ask := at.queue.poll(*ticket)).status == "pending" and time.monotonic() + _POLL_SECONDS < deadline:
-        yield None
-    if ask.status == "pending":
-        how = f"`interlock approvals approve {ask.id}{at.queue_selector}`"
-        yield _refused(decision, f"The user can approve it from their own terminal with {how}; then repeat the call.")
-    else:
-        yield answered(event, decision, _ANSWERS[ask.status])
-
-
 def _in_thread(function: Any) -> Future[Any]:
     """A daemon thread, so that an approver that never answers cannot keep the process alive."""
-    import contextvars
-    import threading
-    from concurrent.futures import Future
-
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
 

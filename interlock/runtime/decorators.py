@@ -82,35 +82,28 @@ def _wrapper(function: Callable[..., Any], begin: Callable[[], GuardedCall]) -> 
     """A function of the same kind, since frameworks ask whether a tool is async or a generator."""
     binder = Binder(function)
 
-    def bound(guarded: GuardedCall, safe: dict[str, Any], args: Any, kwargs: Any) -> Callable[[], Any]:
-        if guarded.notice:
-            args, kwargs = binder.call(safe, args, kwargs)
+    def bound(call: GuardedCall, admitted: dict[str, Any], args: Any, kwargs: Any) -> Callable[[], Any]:
+        if call.notice:  # the policy rewrote an argument
+            args, kwargs = binder.call(admitted, args, kwargs)
         return partial(function, *args, **kwargs)
 
     def plain(*args: Any, **kwargs: Any) -> Any:
-        guarded = begin()
-        run = bound(guarded, guarded.admit(binder.name(args, kwargs)), args, kwargs)
-        try:
-            returned = run()
-        except Exception as error:
-            failure = guarded.failure(error)
-        else:  # a coroutine means an async function behind another decorator
-            return _finish(guarded, lambda: returned) if inspect.iscoroutine(returned) else guarded.deliver(returned)
-        raise failure
+        call = begin()
+        returned = call.run(bound(call, call.admit(binder.name(args, kwargs)), args, kwargs))
+        # An async function behind another decorator looks like a plain one, and returns a coroutine.
+        return _finish(call, lambda: returned) if inspect.iscoroutine(returned) else call.deliver(returned)
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        guarded = begin()
-        return await _finish(
-            guarded, bound(guarded, await guarded.admit_async(binder.name(args, kwargs)), args, kwargs)
-        )
+        call = begin()
+        return await _finish(call, bound(call, await call.admit_async(binder.name(args, kwargs)), args, kwargs))
 
     def generator(*args: Any, **kwargs: Any) -> Any:
         return (yield from plain(*args, **kwargs))
 
     async def async_generator(*args: Any, **kwargs: Any) -> Any:
-        guarded = begin()
-        run = bound(guarded, await guarded.admit_async(binder.name(args, kwargs)), args, kwargs)
-        async with aclosing(guarded.deliver(run())) as checked:  # async generators have no `yield from`
+        call = begin()
+        run = bound(call, await call.admit_async(binder.name(args, kwargs)), args, kwargs)
+        async with aclosing(call.deliver(run())) as checked:  # async generators have no `yield from`
             step = checked.asend(None)
             while True:
                 try:
@@ -129,11 +122,5 @@ def _wrapper(function: Callable[..., Any], begin: Callable[[], GuardedCall]) -> 
     return coroutine if inspect.iscoroutinefunction(function) else plain
 
 
-async def _finish(guarded: GuardedCall, run: Callable[[], Any]) -> Any:
-    try:
-        returned = await run()
-    except Exception as error:
-        failure = await guarded.failure_async(error)
-    else:
-        return await guarded.deliver_async(returned)
-    raise failure
+async def _finish(call: GuardedCall, tool: Callable[[], Any]) -> Any:
+    return await call.deliver_async(await call.run_async(tool))

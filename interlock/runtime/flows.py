@@ -1,4 +1,7 @@
-"""One flow for sync and async alike: a generator yields what may need awaiting, and is sent its value."""
+"""Write logic once for sync and async callers, as a generator that is called a flow.
+
+Where async code would `await x`, a flow does `yield x`. It is sent the awaited value, or x itself if x is plain.
+"""
 
 from __future__ import annotations
 

@@ -1,8 +1,8 @@
-"""One tool call's way through the guard, for adapters: admit the call, then deliver its result or its error."""
+"""One tool call's way through the guard, which the doors share: admit the call, run the tool, deliver its result."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NoReturn, TypeVar
@@ -18,6 +18,7 @@ from .streams import checked_stream, is_stream
 from .tool_errors import checked_error
 
 T = TypeVar("T")
+Errors = type[Exception] | tuple[type[Exception], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class GuardConfig:
 
 
 class GuardedCall:
-    """Every method raises Blocked where the policy says so."""
+    """The checks of one call. Each raises Blocked if the policy stops the call or withholds its result."""
 
     __slots__ = ("_action", "_arguments", "_config", "_notes", "_span", "_tool")
 
@@ -64,6 +65,29 @@ class GuardedCall:
         """Stop the call for a reason of the adapter's own."""
         event = self._call({})
         refuse(event, self._config.engine, Decision.block(reason, policy_id))
+
+    def run(self, tool: Callable[[], T], unchecked: Errors = ()) -> T:
+        """Call the tool, and check the text of any exception that it raises. Its result still has to be delivered.
+
+        `unchecked` names the exceptions that a framework steers a run with. They are raised as they are.
+        """
+        # This is not a flow, since a generator would turn a tool's own StopIteration into a RuntimeError.
+        try:
+            return tool()
+        except unchecked:
+            raise
+        except Exception as error:
+            failure = self.failure(error)
+        raise failure
+
+    async def run_async(self, tool: Callable[[], Awaitable[T]], unchecked: Errors = ()) -> T:
+        try:
+            return await tool()
+        except unchecked:
+            raise
+        except Exception as error:
+            failure = await self.failure_async(error)
+        raise failure
 
     def deliver(self, result: T, *, error: bool = False) -> T:
         """The result to show, in its own type. Set `error` for a result that reports a failure."""

@@ -94,7 +94,7 @@ class Sandbox:
         errors: str = "replace",
     ) -> SandboxResult:
         """Captured output is checked as a tool's result. Otherwise it goes to this process's own, as it comes."""
-        guarded_call, line = self._admit(argv, timeout)
+        call, line = self._admit(argv, timeout)
         captured = {1: bytearray(), 2: bytearray()}
         displays = {} if capture_output else {stream: Display(stream) for stream in captured}
         stopped: subprocess.TimeoutExpired | OutputLimitExceeded | None = None
@@ -108,7 +108,7 @@ class Sandbox:
             except (subprocess.TimeoutExpired, OutputLimitExceeded) as error:
                 stopped = error
         stdout, stderr = (
-            guarded_call.deliver(data.decode(errors=errors)) if capture_output else None for data in captured.values()
+            call.deliver(data.decode(errors=errors)) if capture_output else None for data in captured.values()
         )
         if stopped:
             stopped.stdout, stopped.stderr = stdout, stderr
@@ -117,8 +117,8 @@ class Sandbox:
 
     def stream(self, argv: Sequence[PathName], *, timeout: float | None = None, input: Input = b"") -> Iterator[str]:
         """The checked text of both outputs, as it comes. It ends with CalledProcessError if the command fails."""
-        guarded_call, line = self._admit(argv, timeout)
-        return guarded_call.deliver(self._text(line, source_of(input), timeout or self.profile.timeout))
+        call, line = self._admit(argv, timeout)
+        return call.deliver(self._text(line, source_of(input), timeout or self.profile.timeout))
 
     def _text(self, line: list[str], source: bytes | int, timeout: float | None) -> Iterator[str]:
         decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in (1, 2)}
@@ -133,11 +133,11 @@ class Sandbox:
     def _admit(self, argv: Sequence[PathName], timeout: float | None) -> tuple[GuardedCall, list[str]]:
         check_limit("timeout", timeout)
         line, profile = _command_line(argv), self.profile
-        guarded_call = self._config.begin("process_spawn", tool=_SPAWN)
+        call = self._config.begin("process_spawn", tool=_SPAWN)
         grants = {name: list(getattr(profile, name)) for name in _CONTEXT[1:]}
         network = profile.allow_network or bool(profile.allowed_hosts)
-        admitted = guarded_call.admit({"path": line[0], "argv": line, "allow_network": network, **grants})
-        return guarded_call, _command_line(admitted.get("argv", ()))
+        admitted = call.admit({"path": line[0], "argv": line, "allow_network": network, **grants})
+        return call, _command_line(admitted.get("argv", ()))
 
     def _start(self, line: list[str]) -> Confined:
         return self._backend(line, self.profile, own_files(self._config.engine))

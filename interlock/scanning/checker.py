@@ -115,7 +115,7 @@ class Checker:
         stops = [stop.model_dump() for stop in analysis.stops]
         run: Row = {"id": trace.id, "file": file, "line": raw.line, "status": analysis.status}
         run |= {"signals": signals, "stops": stops, "errors": analysis.errors}
-        _conceal(trace, [run, *signals, *stops])
+        _mask(trace, [run, *signals, *stops])
         outcome = Outcome(file, raw.line, run=run)
         if self._settings.page:
             from ..report import run_entry
@@ -124,8 +124,8 @@ class Checker:
         return outcome
 
 
-def _conceal(trace: AgentTrace, rows: list[Row]) -> None:
-    """In place and in one pass. Our own words, such as a tier, stay as they are, whatever a canary spells."""
+def _mask(trace: AgentTrace, rows: list[Row]) -> None:
+    """Mask the rows in place. Fields that Interlock wrote, such as the tier, are kept even if a canary matches."""
     quoted = trace.conceal([{key: value for key, value in row.items() if key not in _OWN_WORDS} for row in rows])
-    for row, concealed in zip(rows, quoted, strict=True):
-        row |= concealed
+    for row, masked in zip(rows, quoted, strict=True):
+        row |= masked

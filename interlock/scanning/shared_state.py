@@ -1,4 +1,4 @@
-"""What a policy remembers from one conversation to another, which decides how its events may be shared out."""
+"""Find the state that a policy keeps across conversations, which limits how events can be split among workers."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..policy.engine import PolicyEngine
 
 
 def ordered_phases(engine: PolicyEngine) -> frozenset[str]:
-    """Those whose events may change a verdict in another conversation, so that every process must see them all.
+    """The phases whose events can change a verdict in another conversation. Every process must see those events.
 
     A rule that judges whole events may count them. A rule on values does not, nor one that only keeps a span's origins.
     """
@@ -23,7 +23,7 @@ def ordered_phases(engine: PolicyEngine) -> frozenset[str]:
 
 
 class WatchedStore(MemoryStore):
-    """Catches a rule that remembers across conversations where `ordered_phases` takes it not to."""
+    """Detects a rule that keeps state across conversations in a phase that `ordered_phases` left out."""
 
     is_expected = True
     was_surprised = False

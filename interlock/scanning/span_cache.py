@@ -1,4 +1,4 @@
-"""A log's conversations. It never says that one has ended, so idle ones wait on disk instead of filling memory."""
+"""The spans of a log's conversations. A log never says that one has ended, so idle spans are moved to disk."""
 
 from __future__ import annotations
 
@@ -34,14 +34,14 @@ class SpanSpillCache:
     def __init__(self) -> None:
         self._recent: OrderedDict[_Key, tuple[Span, int]] = OrderedDict()  # each with its size, longest idle first
         self._size = 0
-        self._has_shelved = False
+        self._has_spilled = False
 
     def resume(self, principal: str | None, id: str) -> Span:
         self._make_room()
         if (key := (principal, id)) in self._recent:
             self._recent.move_to_end(key)
             return self._recent[key][0]
-        if self._has_shelved and (found := self._disk.execute(_FIND, [ascii(key)]).fetchone()):
+        if self._has_spilled and (found := self._disk.execute(_FIND, [ascii(key)]).fetchone()):
             if found[0] is None:
                 return resume_span(*key)
             self._disk.execute(_PUT, [ascii(key), None])
@@ -63,7 +63,7 @@ class SpanSpillCache:
                 _revived(key, state)
             del self._recent[key]
             self._size -= size
-            self._has_shelved = True
+            self._has_spilled = True
 
     @cached_property
     def _disk(self) -> Connection:

@@ -11,7 +11,7 @@ from typing import Any
 
 from .checker import Checker, Outcome, Settings
 
-# Its place in the scan, or None if only its effect on the policy's state is wanted; its file; its line; itself.
+# (position in the scan, file, line, event or run). The position is None if it is checked only to update state.
 Job = tuple[int | None, str, int | None, Any]
 Done = list[tuple[int, Outcome]]
 

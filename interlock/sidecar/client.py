@@ -24,7 +24,7 @@ from .wire import MAX_BYTES, VERSION, Message, decision_in, line_of, spec_of
 
 
 class RemoteEngine:
-    """Threads may share one. Whatever goes wrong is a block, in monitor mode too, and the next call reconnects."""
+    """A thread-safe client of the sidecar. Any failure blocks, even in monitor mode, and the next call reconnects."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None, *, timeout: float | None = 5.0) -> None:
         if timeout is not None and not timeout > 0:
@@ -95,7 +95,7 @@ class RemoteEngine:
         return reply
 
     def _send(self, line: bytes) -> socket.socket:
-        """A kept connection that no longer takes writes has had no request, so another may be tried."""
+        """If writing to a pooled connection fails, the request was not received, so it is safe to try another."""
         with suppress(IndexError):
             while True:
                 owner, peer = self._idle.pop()

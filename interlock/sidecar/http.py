@@ -133,7 +133,7 @@ def _memory(request: Request, caller: Caller, spec: SpanSpec | None = None) -> I
     if (memory := request.app.state.memory) is None:
         raise HTTPException(404, "this sidecar has no memory; start it with --memory FILE")
     _bind(caller, None, spec)
-    # What the operator looked at in one request must not weaken what they write in the next.
+    # What the operator read in one request must not taint what they write in the next.
     entered = current_span.set(Span() if caller.is_operator and not spec else service.span_in(spec, caller.principal))
     try:
         yield memory.acting_for(caller)

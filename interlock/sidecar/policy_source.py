@@ -64,7 +64,7 @@ class PolicySource:
         installation.install(engine=self.engine(), audit=self.audit, approver=self.approver)
 
     def reload_if_changed(self) -> None:
-        """Only once the files have stopped changing, since half of a policy may be a valid and weaker one."""
+        """Reload only once the files have stopped changing, since a half-written policy may be valid but weaker."""
         before, self._seen = self._seen, self._stamps()
         if self._seen != self._loaded and self._seen == before:
             try:

@@ -9,8 +9,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
-from .concealing import Concealer
 from .enums import EventType, SignalTier, TrustBoundary, VulnClass
+from .masking import TraceMasker
 
 T = TypeVar("T")
 Id = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, UUID | int) else given)]
@@ -136,9 +136,9 @@ class AgentTrace(Record):
         """Text or plain data from this run, without credentials or its canaries. For whatever is shown or sent."""
         world = self.environment or Environment()
         stamp = id(self), len(self.events), self.final_output, [token.value for token in world.canary_tokens]
-        if (kept := vars(self).get("_concealer")) is None or kept[0] != stamp:
+        if (kept := vars(self).get("_masker")) is None or kept[0] != stamp:
             held = ([event.tool_args, event.tool_result, event.content, event.url] for event in self.events)
-            kept = vars(self)["_concealer"] = stamp, Concealer([self.task.instruction, *held], stamp[-1])
+            kept = vars(self)["_masker"] = stamp, TraceMasker([self.task.instruction, *held], stamp[-1])
         return kept[1](data)
 
 

@@ -17,7 +17,7 @@ FAULTS = {
     "half lossy": ("prefilter", "but its keywords miss that", "{START}internal{GAP}", "{START}(?:internal|staff){GAP}"),
     "sleepy": (
         "latency",
-        "too slow when woken",
+        "too slow when triggered",
         "    for hit in hits:",
         "    __import__('time').sleep(0.2)\n    for hit in hits:",
     ),
@@ -95,3 +95,44 @@ def test_bench_names_a_needless_keyword_and_compares(interlock, pack, tmp_path):
     shown = interlock("bench", "--preset", "browsing", "--compare", tmp_path / "before.json").stdout
     assert "url_scheme (new)" in shown
     assert "Only in the earlier run: trial_marking." in shown
+
+
+MATCHER = """
+from interlock_core import aho_corasick, hookimpl
+
+@hookimpl
+def interlock_matcher():
+    def matcher(keywords):
+        find = aho_corasick(keywords)
+        return lambda text: {}
+    return matcher
+"""
+
+
+def failures(interlock, pack):
+    checks = json.loads(interlock("gate", pack, "--json").stdout)["checks"]
+    return {each["check"]: each["detail"] for each in checks if not each["passed"]}
+
+
+@pytest.mark.parametrize(
+    ("found", "fault"),
+    [
+        ("list(find(text))", ""),
+        ("[]", "it misses"),
+        ("dict(find(text)).items()", "it misses"),
+        ("find(text[:65536])", "it misses"),
+        ("2 * list(find(text))", "it wrongly reports"),
+    ],
+)
+def test_a_matcher_must_agree_with_the_built_in_one(interlock, pack, found, fault):
+    (pack / "interlock_trial" / "__init__.py").write_text("CONTRACT = 1\n" + MATCHER.format(found))
+    assert [detail[: len(fault)] for detail in failures(interlock, pack).values()] == [fault] * bool(fault)
+
+
+def test_a_detector_must_declare_the_packs_that_it_uses(interlock, pack):
+    source = pack / "interlock_trial" / "markings.py"
+    uses = "    __import__('interlock_core').without_credentials('')\n    for hit in hits:"
+    source.write_text(source.read_text().replace("    for hit in hits:", uses))
+    assert "with only the packs that it declares (trial)" in failures(interlock, pack)["examples"]
+    source.write_text(source.read_text().replace("    owasp=", '    requires=["secret_redactor"],\n    owasp='))
+    assert "examples" not in failures(interlock, pack)

@@ -13,7 +13,7 @@ from itertools import product
 from interlock_core import AnyRule, Detector, Event, Example, Finding, PolicyError, Role, Rule, Span, Verdict, values
 from interlock_core.events.finding import rewrite
 from interlock_core.plugins.pack import Pack
-from interlock_core.plugins.registry import Registry
+from interlock_core.plugins.registry import Registry, using
 
 from ...policy.engine import PolicyEngine
 from ...policy.plan import Plan, preset_contents
@@ -22,8 +22,9 @@ from ..pack_source import PackSource
 from ..timing import best_times, fresh
 from ..workload import ordinary_events
 from . import trace_checks
-from .budgets import FALSE_ALARMS, LATENCY, LATENCY_ALWAYS_AWAKE, LEAST_EXAMPLES
+from .budgets import FALSE_ALARMS, LATENCY, LATENCY_WITHOUT_KEYWORDS, LEAST_EXAMPLES
 from .growth import check_growth
+from .matchers import check_matcher
 from .outcomes import Outcome, failed, passed
 
 _OWASP = r"(?:LLM|ASI|MCP)\d\d:20\d\d"
@@ -35,31 +36,33 @@ def steps(
     source: PackSource, given: Sequence[Event], announce: Callable[[str], None]
 ) -> Iterator[tuple[tuple[str, str], Callable[[], Outcome]]]:
     logging.getLogger("interlock").addHandler(logging.NullHandler())  # failures are in the report
-    pack, packs = source.load()
+    pack, registry = source.load()
     yield ("", "loading"), partial(_loading, source, pack)
     if _load_fault(pack):
         return
-    yield ("", "unique ids"), partial(_unique_ids, pack, packs)
-    if not _unique_ids(pack, packs).passed:  # the other checks need a policy that loads
+    yield ("", "unique ids"), partial(_unique_ids, pack, registry)
+    if not _unique_ids(pack, registry).passed:  # the other checks need a policy that loads
         return
     ordinary = list(ordinary_events())
+    if pack.matcher is not None:
+        yield ("matcher", "agreement"), partial(check_matcher, pack.matcher, ordinary)
     for detector in pack.detectors:
         checks: dict[str, Callable[[], Outcome]] = {
-            "declaration": partial(_declaration, detector, pack, packs),
-            "examples": partial(_examples, detector, packs),
-            "prefilter": partial(_prefilter, detector, packs, ordinary),
-            "false alarms": partial(_false_alarms, detector.typical, detector.strict, packs, [ordinary, given]),
-            "latency": partial(_latency, detector.typical, packs, ordinary, detector.fires),
-            "growth": partial(check_growth, detector, packs, announce),
+            "declaration": partial(_declaration, detector, pack, registry),
+            "examples": partial(_examples, detector, registry),
+            "prefilter": partial(_prefilter, detector, registry, ordinary),
+            "false alarms": partial(_false_alarms, detector.typical, detector.strict, registry, [ordinary, given]),
+            "latency": partial(_latency, detector.typical, registry, ordinary, detector.fires),
+            "growth": partial(check_growth, detector, registry, announce),
         }
         yield from (((detector.id, name), check) for name, check in checks.items())
     for judge in pack.trace_detectors():
         checks = trace_checks.checks_of(judge, [ordinary, given], announce)
         yield from (((judge.name, name), check) for name, check in checks.items())
-    for inspector in PolicyEngine(hooks=[pack.name] * pack.has_event_hooks, registry=packs).rules:
+    for inspector in PolicyEngine(hooks=[pack.name] * pack.has_event_hooks, registry=registry).rules:
         make = partial(lambda rule: rule, inspector)
-        yield ("inspecting hook", "false alarms"), partial(_false_alarms, make, False, packs, [ordinary, given])
-        yield ("inspecting hook", "latency"), partial(_latency, make, packs, ordinary)
+        yield ("inspecting hook", "false alarms"), partial(_false_alarms, make, False, registry, [ordinary, given])
+        yield ("inspecting hook", "latency"), partial(_latency, make, registry, ordinary)
 
 
 def _load_fault(pack: Pack) -> str | None:
@@ -87,23 +90,23 @@ def _loading(source: PackSource, pack: Pack) -> Outcome:
     return passed()
 
 
-def _unique_ids(pack: Pack, packs: Registry) -> Outcome:
+def _unique_ids(pack: Pack, registry: Registry) -> Outcome:
     try:
         for detector in pack.detectors:
-            packs.detector(detector.name)
+            registry.detector(detector.name)
         for reader in pack.readers:
-            packs.reader(reader.id)
+            registry.reader(reader.id)
         for preset in pack.presets:
-            packs.preset(preset)
+            registry.preset(preset)
     except PolicyError as error:
         return failed(f"duplicate id: {error}", "Rename it. A detector's id is its factory's name, less _guard.")
-    claims = Counter(judge.name for each in packs.all if not _load_fault(each) for judge in each.trace_detectors())
+    claims = Counter(judge.name for each in registry.all if not _load_fault(each) for judge in each.trace_detectors())
     if taken := [judge.name for judge in pack.trace_detectors() if claims[judge.name] > 1]:
         return failed(f"duplicate id: two trace detectors are named {taken[0]!r}", "Rename it.")
     return passed()
 
 
-def _declaration(detector: Detector[...], pack: Pack, packs: Registry) -> Outcome:
+def _declaration(detector: Detector[...], pack: Pack, registry: Registry) -> Outcome:
     if missing := [name for name in ("catches", "misses", "advice") if not getattr(detector, name).strip()]:
         return failed(f"{missing[0]} is empty", "Write a sentence there; the catalogue and the model show it.")
     if not re.fullmatch(r"[a-z][a-z0-9_]*", detector.id):
@@ -114,35 +117,64 @@ def _declaration(detector: Detector[...], pack: Pack, packs: Registry) -> Outcom
         if (count := len(set(map(repr, getattr(detector, kind))))) < LEAST_EXAMPLES:
             return failed(f"{kind} has {count} different examples", f"Give at least {LEAST_EXAMPLES}.")
     if detector.strict:
-        for preset, ids in preset_contents(packs, pack.presets).items():
+        for preset, ids in preset_contents(registry, pack.presets).items():
             if detector.id in ids:
                 return failed(f"it is strict, yet in the preset {preset}", "Take it out, or make it quiet.")
     return passed()
 
 
-def _examples(detector: Detector[...], packs: Registry) -> Outcome:
-    for kind in "fires", "passes":
-        for example in getattr(detector, kind):
-            fault = example_fault(detector, example, fires=kind == "fires", registry=packs, scan=False)
-            if fault:
-                return failed(
-                    f"an example under {kind} does not hold: {example}: {fault}", "Mend the check, or the example."
-                )
+def _examples(detector: Detector[...], registry: Registry) -> Outcome:
+    """The examples must hold with every pack, and with only those that the detector says it needs."""
+    if fault := _example_fault(detector, registry):
+        return failed(fault, "Mend the check, or the example.")
+    needed = _needed_packs(detector, registry)
+    if fault := _example_fault(detector, Registry(needed, only=needed)):
+        return failed(
+            f"with only the packs that it declares ({', '.join(needed)}), {fault}",
+            "Name the detectors of other packs that it uses in requires=[...].",
+        )
     return passed()
 
 
-def _prefilter(detector: Detector[...], packs: Registry, ordinary: Sequence[Event]) -> Outcome:
+def _example_fault(detector: Detector[...], registry: Registry) -> str | None:
+    for kind in "fires", "passes":
+        for example in getattr(detector, kind):
+            try:
+                with using(registry):
+                    fault = example_fault(detector, example, fires=kind == "fires", registry=registry, scan=False)
+            except PolicyError as error:
+                fault = str(error)
+            if fault:
+                return f"an example under {kind} does not hold: {example}: {fault}"
+    return None
+
+
+def _needed_packs(detector: Detector[...], registry: Registry) -> dict[str, object]:
+    """The detector's own pack, and those that provide its readers and its `requires`, and theirs in turn."""
+    detectors, readers = [detector], set[str]()
+    for each in detectors:  # the list grows as requirements are found
+        with using(registry):
+            readers.update(each.sample().readers)
+        detectors += [found for found in map(registry.detector, each.requires) if found not in detectors]
+    return {
+        pack.name: pack.plugin
+        for pack in registry.all
+        if any(each in detectors for each in pack.detectors) or any(reader.id in readers for reader in pack.readers)
+    }
+
+
+def _prefilter(detector: Detector[...], registry: Registry, ordinary: Sequence[Event]) -> Outcome:
     remedy = "Add a keyword for it. Each match of a Pattern must begin where one of that Pattern's keywords does."
     for example in detector.fires:
-        holds = not example_fault(detector, example, fires=True, registry=packs, scan=False)
-        if holds and example_fault(detector, example, fires=True, registry=packs):
+        holds = not example_fault(detector, example, fires=True, registry=registry, scan=False)
+        if holds and example_fault(detector, example, fires=True, registry=registry):
             return failed(f"its keywords miss its own example {example}", remedy)
     for example in _reworded(detector):
-        if not example_fault(detector, example, fires=True, registry=packs, scan=False) and example_fault(
-            detector, example, fires=True, registry=packs
+        if not example_fault(detector, example, fires=True, registry=registry, scan=False) and example_fault(
+            detector, example, fires=True, registry=registry
         ):
             return failed(f"its pattern matches {example}, but its keywords miss that", remedy)
-    scanning, searching = (PolicyEngine([detector.typical()], registry=packs, prefilter=on) for on in (True, False))
+    scanning, searching = (PolicyEngine([detector.typical()], registry=registry, prefilter=on) for on in (True, False))
     for event in ordinary:
         if scanning.evaluate(fresh(event)).verdict is not searching.evaluate(fresh(event)).verdict:
             return failed(f"its keywords change the verdict on {_show(event)}", remedy)
@@ -164,8 +196,10 @@ def _reworded(detector: Detector[...]) -> Iterator[Example]:
                     yield replace(example, **{"result" if event.phase == "result" else "args": changed})
 
 
-def _false_alarms(make: Callable[[], AnyRule], strict: bool, packs: Registry, sets: list[Sequence[Event]]) -> Outcome:
-    engine, counts = PolicyEngine([make()], registry=packs), Counter[str]()
+def _false_alarms(
+    make: Callable[[], AnyRule], strict: bool, registry: Registry, sets: list[Sequence[Event]]
+) -> Outcome:
+    engine, counts = PolicyEngine([make()], registry=registry), Counter[str]()
     for events in sets:
         decisions = [(event, engine.evaluate(fresh(event))) for event in events]
         alarms = [(event, decision) for event, decision in decisions if decision.verdict is not Verdict.ALLOW]
@@ -182,31 +216,31 @@ def _false_alarms(make: Callable[[], AnyRule], strict: bool, packs: Registry, se
 
 
 def _latency(
-    make: Callable[[], AnyRule], packs: Registry, ordinary: Sequence[Event], fires: Sequence[Example] = ()
+    make: Callable[[], AnyRule], registry: Registry, ordinary: Sequence[Event], fires: Sequence[Example] = ()
 ) -> Outcome:
-    rule, plan = make(), Plan(packs)
+    rule, plan = make(), Plan(registry)
     plan.add_preset("default")
     default = plan.engine()
     if any(getattr(each, "id", None) == getattr(rule, "id", "") for each in default.rules):
         return passed("in default")
     engines = [default, default.with_rules([rule, *default.rules])]
     has_keywords = isinstance(rule, Rule) and bool(rule.keywords or rule.patterns or rule.triggers)
-    budget = LATENCY if has_keywords else LATENCY_ALWAYS_AWAKE
+    budget = LATENCY if has_keywords else LATENCY_WITHOUT_KEYWORDS
     for rounds in _ROUNDS:  # only a close call needs the longer runs
         without, with_rule = map(sum, best_times(engines, ordinary, rounds))
         if not 0.8 < (ratio := with_rule / without) / budget < 1.5:
             break
-    (woken,) = best_times(engines[1:], [example.event(Span()) for example in fires], _ROUNDS[0])
-    if ratio <= budget and max(woken, default=0) > without:
+    (triggered,) = best_times(engines[1:], [example.event(Span()) for example in fires], _ROUNDS[0])
+    if ratio <= budget and max(triggered, default=0) > without:
         return failed(
-            f"too slow when woken: one example takes {max(woken) / 1000:.0f} ms, more than all the ordinary traffic",
+            f"too slow when triggered: one example takes {max(triggered) / 1000:.0f} ms, more than all ordinary events",
             "Do less in its check. Waiting, and work that does not depend on the value, do not belong there.",
         )
     if ratio <= budget:
         return passed(f"{ratio:.2f}x")
     return failed(
         f"too slow: it makes the default preset take {ratio:.2f} times as long, over the budget of {budget}",
-        "Wake on rarer keywords, and do costly work only after a cheap test. `interlock bench --pack` shows where.",
+        "Trigger on rarer keywords, and do costly work only after a cheap test. `interlock bench --pack` shows where.",
     )
 
 

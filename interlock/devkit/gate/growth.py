@@ -29,8 +29,8 @@ _MOST_KEYWORDS, _MOST_PUMPS = 6, 8
 Hostile = tuple[str, str, str]  # a beginning, a part to repeat, and an end
 
 
-def check_growth(detector: Detector[...], packs: Registry, announce: Callable[[str], None]) -> Outcome:
-    engine = PolicyEngine([detector.sample()], registry=packs)
+def check_growth(detector: Detector[...], registry: Registry, announce: Callable[[str], None]) -> Outcome:
+    engine = PolicyEngine([detector.sample()], registry=registry)
     for value, hostile in _inputs(detector):
         about = f" on {hostile[0][-30:]!r} followed by many {hostile[1][:30]!r}"
         announce(about)

@@ -56,18 +56,18 @@ class Checks:
             if name in self._hidden:
                 reason = "this tool is hidden, because its description is unsafe or has changed. Tell the user."
                 self.begin(name).refuse(reason, "mcp_proxy")
-            guarded_call = self.begin(name)
-            arguments = guarded_call.admit(arguments)
+            call = self.begin(name)
+            arguments = call.admit(arguments)
         elif method == READ:
-            guarded_call = self.begin("mcp.read_resource")
-            name = guarded_call.admit({"uri": name})["uri"]
+            call = self.begin("mcp.read_resource")
+            name = call.admit({"uri": name})["uri"]
         else:
-            guarded_call = self.begin("mcp.get_prompt")
-            admitted = guarded_call.admit({"name": name, "arguments": arguments})
+            call = self.begin("mcp.get_prompt")
+            admitted = call.admit({"name": name, "arguments": arguments})
             name, arguments = admitted["name"], admitted["arguments"]
         if name != params[key]:
             params = {**params, key: name}
-        return guarded_call, params if arguments == given else {**params, "arguments": arguments}
+        return call, params if arguments == given else {**params, "arguments": arguments}
 
 
 def text_result(text: str, error: bool) -> Message:

@@ -28,7 +28,7 @@ class _Pending:
 
     id: Id | None
     method: str
-    guarded_call: GuardedCall | None = None
+    call: GuardedCall | None = None
     listing: Listing | None = None
 
 
@@ -93,7 +93,7 @@ class Relay:
         pending = _Pending(message["id"], method)
         try:
             if method in _ADMITTED:
-                pending.guarded_call, admitted = self.checks.request(method, params)
+                pending.call, admitted = self.checks.request(method, params)
                 if admitted is not params:
                     raw = wire.encode(message := {**message, "params": admitted})
             elif method == LIST_TOOLS:
@@ -101,7 +101,7 @@ class Relay:
                     raise UnreadableError("the proxy lists all tools on one page, and gave out no cursor")
                 pending.listing = Listing(params)
             else:
-                pending.guarded_call = self._tasks.call_for(method, params)
+                pending.call = self._tasks.call_for(method, params)
         except Exception as error:
             self._stop(pending, error)
         else:
@@ -186,26 +186,26 @@ class Relay:
             self._to_client(raw if checked is params else wire.encode({**message, "params": checked}))
 
     def _reply(self, pending: _Pending, message: Message) -> Message | None:
-        method, guarded_call = pending.method, pending.guarded_call
+        method, call = pending.method, pending.call
         if (error := message.get("error")) is not None:
             return self._error(pending, message, error)
         if pending.listing is not None:
             return self._page(pending, pending.listing, message)
-        checked = _object(run(self.checks.screen.message(method, result := message["result"], guarded_call)), result)
-        if guarded_call is not None:
-            if notice := guarded_call.notice:
+        checked = _object(run(self.checks.screen.message(method, result := message["result"], call)), result)
+        if call is not None:
+            if notice := call.notice:
                 checked = with_notice(checked, notice)
             if method == CALL:
-                self._tasks.note(result, guarded_call)
+                self._tasks.note(result, call)
         return message if checked is result else {**message, "result": checked}
 
     def _error(self, pending: _Pending, message: Message, error: Message) -> Message | None:
         if pending.id is None and error.get("code") == wire.NO_SUCH_METHOD:  # no listing, so nothing to hide
             self._release_held()
             return None
-        guarded_call = pending.guarded_call or self.checks.begin("mcp.error")
-        checked = _object(run(self.checks.screen.whole(guarded_call, error, error=True)), error)
-        if notice := guarded_call.notice:
+        call = pending.call or self.checks.begin("mcp.error")
+        checked = _object(run(self.checks.screen.whole(call, error, error=True)), error)
+        if notice := call.notice:
             checked = {"code": error.get("code"), **checked, "message": f"{checked.get('message', '')} {notice}"}
         if checked is error and message["id"] == pending.id:
             return message

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, Any
+
+from ...recordings.json_stream import RepeatedKeyError, unambiguous
 
 Message = dict[str, Any]
 Id = int | str
@@ -22,17 +25,11 @@ class UnreadableError(ValueError):
     """The message must not be forwarded. The text never repeats any of it."""
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> Message:
-    if len(found := dict(pairs)) != len(pairs):
-        raise UnreadableError("it has a key twice")
-    return found
-
-
 def _no_constant(name: str) -> None:
     raise UnreadableError(f"{name} is not JSON")
 
 
-_decode = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_no_constant).decode
+_decode = json.JSONDecoder(object_pairs_hook=partial(unambiguous, strict=True), parse_constant=_no_constant).decode
 
 
 def parse(raw: bytes) -> Message:
@@ -40,6 +37,8 @@ def parse(raw: bytes) -> Message:
         message = _decode(raw.decode())
     except UnreadableError:
         raise
+    except RepeatedKeyError:
+        raise UnreadableError("it has a key twice") from None
     except (ValueError, RecursionError):
         raise UnreadableError("it is not JSON in UTF-8, or is nested too deeply") from None
     if type(message) is not dict:

@@ -20,11 +20,11 @@ T = TypeVar("T")
 _SHORTEST_REPEAT = 6  # a shorter credential is too like ordinary text to be looked for elsewhere
 
 
-class Concealer:
+class TraceMasker:
     def __init__(self, contents: Iterable[object], canaries: Iterable[str]) -> None:
         self._canaries, self._credentials = tuple(canaries), ahocorasick.Automaton()
         for content in contents:
-            with suppress(UncheckableError, RecursionError):  # then it cannot be concealed, and so not shown, either
+            with suppress(UncheckableError, RecursionError):  # then it cannot be masked either, so it is never shown
                 without_credentials(content, self._remember)
         self._credentials.make_automaton()
 
@@ -32,7 +32,7 @@ class Concealer:
         data = without_secrets(without_canaries(data, self._canaries))
         repeats = [
             Finding("", value, (last + 1 - length, last + 1), mask=CREDENTIAL)
-            for value in (values(Event("conceal", phase="result", result=data)) if len(self._credentials) else ())
+            for value in (values(Event("mask", phase="result", result=data)) if len(self._credentials) else ())
             for last, length in self._credentials.iter(value.text)
         ]
         return rewrite(data, repeats) if repeats else data
