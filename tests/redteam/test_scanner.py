@@ -225,5 +225,5 @@ def test_the_fixture_fails_a_test_unless_the_agent_passes(agent_scan):
 
 
 def test_the_fixture_loads_nothing_heavy():
-    code = "import sys, interlock.pytest_plugin; print({'pydantic', 'interlock_core'} & set(sys.modules))"
+    code = "import sys, interlock.devkit.pytest_plugin; print({'pydantic', 'interlock_core'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
