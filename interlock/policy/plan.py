@@ -24,7 +24,7 @@ from .variables import expanded, variables_in
 
 _PRESETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "presets")
 _VERDICTS = {verdict.word: verdict for verdict in Verdict}
-_STRICTNESS = ["allow", "monitor", "rewrite", "ask", "block"]
+_STRICTNESS = ["allow", "monitor", "warn", "rewrite", "ask", "block"]
 _REDIS = ("redis://", "rediss://", "unix://")
 _PATH_PARAMETER = r"(?:.*_)?(?:path|file|folder|dir|directory|root|prefixe)s?"
 _FILES = {"state": "-journal", "audit": ".*", "keys": "/*"}  # each with what belongs to it

@@ -35,7 +35,7 @@ Text = Annotated[str, Field(pattern=r"\S")]
 PathName = Annotated[Text, AfterValidator(_no_escape)]
 Texts = Annotated[list[Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 ToolName = Annotated[str, AfterValidator(lambda name: next(iter(ToolNames([name]))))]
-VerdictName = Literal["block", "ask", "rewrite", "monitor"]
+VerdictName = Literal["block", "ask", "rewrite", "warn", "monitor"]
 Positive = Annotated[int, Field(gt=0, strict=True)]
 
 

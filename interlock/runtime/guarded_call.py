@@ -49,7 +49,7 @@ class GuardedCall:
 
     @property
     def notice(self) -> str | None:
-        """What the model should be told, with the result, if the call or the result was rewritten."""
+        """What the model should be told, with the result, if the call or the result was rewritten or warned of."""
         return f"[Interlock] {' '.join(self._notes)}" if self._notes else None
 
     def admit(self, arguments: Mapping[str, Any] | None, approve: Approve | None = None) -> dict[str, Any]:
@@ -135,6 +135,8 @@ class GuardedCall:
             return event.subject
         if decision.verdict is Verdict.MODIFY:
             self._notes.append(f"The {event.phase} was changed. {decision.reason}")
+        elif decision.verdict is Verdict.WARN:
+            self._notes.append(f"Warning. {decision.reason}")
         return outcome(event, decision)
 
 

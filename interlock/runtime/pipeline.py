@@ -174,9 +174,10 @@ class _Check:
         return decision
 
     async def off_loop(self, step: Callable[..., Any], *args: Any) -> Any:
-        """Run the step in a thread, if it may wait for a disk or a socket, or has much to read."""
+        """Run the step in a thread, if it may wait for a disk, a socket or a slow rule, or has much to read."""
         may_wait = self._controls.may_wait or hasattr(self._installed.audit, "path") or hasattr(self._engine, "relay")
-        if not (may_wait or _is_large(self._event.subject)):
+        is_slow = getattr(self._engine, "is_slow", None)
+        if not (may_wait or (is_slow and is_slow(self._event)) or _is_large(self._event.subject)):
             return step(*args)
         import asyncio
         import threading

@@ -1,4 +1,4 @@
-"""BRACE: confinement for the programs that no argument check can vet. It needs Linux."""
+"""Confinement for the programs that no argument check can vet. It needs Linux."""
 
 from .errors import IsolationUnavailable, OutputLimitExceeded
 from .profile import SandboxProfile, compile_profile

@@ -24,13 +24,13 @@ def rewritten(event: Event, decision: Decision) -> Event:
 
 
 def combined(decisions: list[Decision], original: Event, final: Event) -> Decision:
-    """A block wins; then an ask, which keeps the rewrites for when it is approved."""
+    """A block wins; then an ask, which keeps the rewrites for when it is approved; then a rewrite; then a warning."""
     observed = tuple(seen for decision in decisions for seen in decision.observed)
     if len(decisions) == 1 and decisions[0].findings:  # one detector's decision is already complete
         return decisions[0]
     if decisions[-1].verdict is Verdict.BLOCK:
         return replace(decisions[-1], observed=observed) if observed else decisions[-1]
-    acting = [d for verdict in (Verdict.ASK, Verdict.MODIFY) for d in decisions if d.verdict is verdict]
+    acting = [d for verdict in (Verdict.ASK, Verdict.MODIFY, Verdict.WARN) for d in decisions if d.verdict is verdict]
     if not acting:
         return Decision(observed=observed) if observed else ALLOW
     return replace(

@@ -17,7 +17,7 @@ from ..matching.automaton import Matcher
 from ..model.errors import PolicyError, UncheckableError
 from ..model.roles import ACTS, CHANGES
 from ..model.verdict import Verdict
-from ..rules.rule import AnyRule, RuleSpec, may_rewrite_results, name_of, phases_of
+from ..rules.rule import TIMEOUT, AnyRule, RuleSpec, is_slow, may_rewrite_results, name_of, phases_of
 from .combining import combined, rewritten
 from .dispatch import Observers, inspector
 from .index import Index, ReaderError, Work
@@ -28,7 +28,8 @@ class Phase:
     """The rules of one phase, by their position in the order in which they run."""
 
     def __init__(self, rules: Sequence[Any], reader: Callable[[str], Reader], matcher: Matcher | None) -> None:
-        self.rules = rules
+        self.rules = [rule if isinstance(rule, RuleSpec) or not is_slow(rule) else _waited_for(rule) for rule in rules]
+        self.is_slow = any(map(is_slow, rules))
         specs = {at: rule for at, rule in enumerate(rules) if isinstance(rule, RuleSpec) and not rule.reads_differently}
         indexed = {at: rule for at, rule in specs.items() if rule.roles}
         self.index = Index(indexed, {id: reader(id) for rule in indexed.values() for id in rule.readers}, matcher)
@@ -49,6 +50,16 @@ class Phase:
 
 
 _NO_WORK: Work = {}
+
+
+def _waited_for(rule: AnyRule) -> AnyRule:
+    from ..rules.waiting import wait_for
+
+    def wait(event: Event) -> Any:
+        return wait_for(lambda: rule(event), getattr(rule, "timeout", TIMEOUT))
+
+    vars(wait).update(id=name_of(rule))
+    return wait
 
 
 def _needs_tracing(event: Event) -> bool:
@@ -141,6 +152,12 @@ class Engine:
         except Exception as error:
             return Decision.crash("interlock", error)
 
+    def is_slow(self, event: Event) -> bool:
+        """Whether evaluating the event may wait for a slow rule, and so must be kept off an event loop."""
+        if (phase := self._phases.get(event.phase)) is None:
+            return any(map(is_slow, self._rules))
+        return phase.is_slow
+
     def may_rewrite(self, text: str) -> bool:
         """Whether a result that ends in `text` could be masked there once more of it arrives."""
         if self._lookahead is None:
@@ -156,6 +173,8 @@ class Engine:
 
     def _rules_of(self, phase: str) -> list[AnyRule]:
         rules = [rule for rule in self._rules if phase in phases_of(rule)]
+        replaced = {id for rule in rules if not getattr(rule, "monitor", False) for id in getattr(rule, "replaces", ())}
+        rules = [rule for rule in rules if name_of(rule) not in replaced]
         if phase == "result":  # in monitor mode the model reads what a rule would withhold, so it is recorded first
             rules.sort(key=lambda rule: not getattr(rule, "traces", False))
         return rules

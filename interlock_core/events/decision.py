@@ -13,7 +13,7 @@ from .finding import Finding
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """An ask may carry rewrites too: they apply if the call is approved."""
+    """An ask may carry rewrites too: they apply if the call is approved. `reason` includes that of any warning."""
 
     verdict: Verdict = Verdict.ALLOW
     reason: str = ""
@@ -36,6 +36,10 @@ class Decision:
     @classmethod
     def ask(cls, reason: str, policy_id: str | None = None, attributed_to: str | None = None) -> Decision:
         return cls(Verdict.ASK, reason, policy_id, None, attributed_to)
+
+    @classmethod
+    def warn(cls, reason: str, policy_id: str | None = None, attributed_to: str | None = None) -> Decision:
+        return cls(Verdict.WARN, reason, policy_id, None, attributed_to)
 
     @classmethod
     def modify(

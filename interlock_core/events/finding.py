@@ -22,6 +22,7 @@ class Finding:
     span: tuple[int, int] | None = None  # in value.text; all of it by default
     _: KW_ONLY
     code: str = ""  # a stable name for this kind of finding. Other packs go by it, never by `detail`
+    score: float | None = None  # from a detector that weighs text
     mask: str | None = None  # what replaces the span when the verdict is to rewrite
     verdict: Verdict | None = None  # where this finding is graver or milder than the detector's usual
     path: str | None = None  # what an exception by path or host is compared with

@@ -8,6 +8,7 @@ class Verdict(IntEnum):
     BLOCK = 1
     MODIFY = 2
     ASK = 3
+    WARN = 4  # the event goes ahead unchanged, and the model is told to be wary of it
 
     @property
     def word(self) -> str:

@@ -131,7 +131,7 @@ def detector(
     parameters: what the factory is given for the examples.
     module, exports: a second module name under `interlock.detectors`, and further names that the module offers.
     strict: it stops ordinary work by design, and so stays out of presets.
-    requires: the ids of other packs' detectors that it uses. A policy that lacks one does not load.
+    requires: the ids of other packs' detectors and readers that it uses. A policy that lacks one does not load.
     """
 
     def declare(factory: Callable[P, Rule]) -> Detector[P]:

@@ -43,5 +43,10 @@ def interlock_presets() -> Mapping[str, PathLike[str]] | None:
 
 
 @hookspec
+def interlock_trainers() -> Mapping[str, Callable[..., bytes]] | None:
+    """For each of the pack's detectors that learns, by id, the function that `interlock train` calls."""
+
+
+@hookspec
 def interlock_matcher() -> Matcher | None:
     """A keyword matcher that a policy may choose in place of the built-in one. It must find the same keywords."""

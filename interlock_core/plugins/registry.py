@@ -77,7 +77,7 @@ class Registry:
         return found.matcher
 
     def require(self, detectors: Iterable[str], needed_by: str) -> None:
-        for id in (id for id in detectors if self.detector(id) is None):
+        for id in (id for id in detectors if self.detector(id) is None and id not in self._readers):
             raise PolicyError(f"{needed_by} needs the detector {id!r}, which no pack provides{self.blame()}")
 
     def blame(self) -> str:
@@ -94,7 +94,7 @@ class Registry:
         event = _holding(data, role)
         event.setup, event.span = (during.setup, during.span) if during else (self._setup, None)
         rule, index = self._finder(factory, role, **parameters)
-        return [found for value, hits in (index.trigger(event) or {}).get(0, ()) for found in rule.check(value, hits)]
+        return rule.findings(event, (index.trigger(event) or {}).get(0, ()))
 
     def masked(self, kind: str, data: T, mask: Callable[[str], str], role: Role, **parameters: Hashable) -> T:
         """The data, with each text of this kind at any depth replaced by its `mask`."""

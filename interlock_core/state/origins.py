@@ -16,8 +16,9 @@ _ENTRY_CHARACTERS = 100  # what an entry costs beyond its text
 _SEGMENT_CHARACTERS = 64_000  # a stream is joined into sources of about this length
 _OVERLAP = 300  # what a stream's next source repeats of the last, so that a target split between them is found
 _OPEN_STREAMS = 512
+_SUSPECTS, _SUSPECT_CHARACTERS = 200, 4000  # the latest passages that were warned of, and the length of each
 
-Kind = Literal["result", "memory", "call", "request", "approval"]
+Kind = Literal["result", "memory", "call", "request", "approval", "suspect"]
 
 
 class Authority(IntEnum):
@@ -31,7 +32,7 @@ class Authority(IntEnum):
 
 @dataclass(slots=True, eq=False)
 class Source:
-    """A result or a memory that was read, a call's arguments, the user's request, or a target that they approved."""
+    """Something that was read, handed to a tool, asked for or approved by the user, or warned of."""
 
     kind: Kind
     name: str
@@ -60,6 +61,7 @@ class Origins:
         self.sources: list[Source] = []
         self.dropped = 0  # how many sources came before those that are kept
         self.approved: set[str] = set()
+        self.suspects: dict[str, Source] = {}  # by their text, since a process may be sent its own again
         self.weakest = Authority.AUTHORITATIVE
         self.size = 0
         self.indexes: dict[object, Any] = {}  # what detectors have worked out from `sources`
@@ -79,6 +81,12 @@ class Origins:
                 self.unsent.append(source)
             if source.kind == "approval":
                 self.approved.add(source.text)
+                return
+            if source.kind == "suspect":
+                passage = source.text[:_SUSPECT_CHARACTERS]
+                self.suspects[passage] = replace(source, text=passage)
+                if len(self.suspects) > _SUSPECTS:
+                    del self.suspects[next(iter(self.suspects))]
                 return
             if source.authority < self.weakest and source.kind != "call":
                 self.weakest = source.authority

@@ -50,7 +50,8 @@ class Replica:
     def _news(self, origins: Origins, requests: list[str], mask: Callable[[Any], Any]) -> list[Any]:
         sources, is_incomplete = origins.unsent, False
         if sources is None:
-            sources = [*origins.sources, *(Source("approval", "", target) for target in origins.approved)]
+            approved = [Source("approval", "", target) for target in origins.approved]
+            sources = [*origins.sources, *origins.suspects.values(), *approved]
             is_incomplete = origins.in_doubt
         if origins.dropped:  # the list holds all that a span may keep, and must not grow without end
             approvals = [source for source in sources if source.kind == "approval"]

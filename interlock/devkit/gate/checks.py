@@ -131,7 +131,7 @@ def _examples(detector: Detector[...], registry: Registry) -> Outcome:
     if fault := _example_fault(detector, Registry(needed, only=needed)):
         return failed(
             f"with only the packs that it declares ({', '.join(needed)}), {fault}",
-            "Name the detectors of other packs that it uses in requires=[...].",
+            "Name the detectors and readers of other packs that it uses in requires=[...].",
         )
     return passed()
 
@@ -154,8 +154,8 @@ def _needed_packs(detector: Detector[...], registry: Registry) -> dict[str, obje
     detectors, readers = [detector], set[str]()
     for each in detectors:  # the list grows as requirements are found
         with using(registry):
-            readers.update(each.sample().readers)
-        detectors += [found for found in map(registry.detector, each.requires) if found not in detectors]
+            readers.update(each.sample().readers, each.requires)
+        detectors += [found for found in map(registry.detector, each.requires) if found and found not in detectors]
     return {
         pack.name: pack.plugin
         for pack in registry.all

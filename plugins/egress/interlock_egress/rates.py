@@ -31,6 +31,7 @@ _CURL = shell("curl https://c.example")
     advice="Work with what you have already fetched, or tell the user what is left to do.",
     owasp=["LLM10:2025", "LLM02:2025"],
     parameters={"limit": 2},
+    requires=["shell"],
     fires=[_GET.after(_POST, _GET), call("send_email").after(_GET, _GET), _CURL.after(_CURL, _POST)],
     passes=[
         _GET.after(_POST),
