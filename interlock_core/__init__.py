@@ -24,6 +24,7 @@ from .plugins.detector import Detector, Example, call, detector, detectors_in, l
 from .plugins.policy_engine import PolicyEngine
 from .plugins.registry import CREDENTIAL, masked_number
 from .plugins.sharing import borrow, find, read, without_credentials, without_secrets
+from .plugins.training import Labelled, Tally, Trained, Trainer, Training
 from .rules.counters import Budget, State, check_limit
 from .rules.exemptions import Exemption
 from .rules.rule import AnyRule, report_hits
@@ -57,6 +58,7 @@ __all__ = [
     "Finding",
     "Hit",
     "Host",
+    "Labelled",
     "Matcher",
     "Options",
     "Origins",
@@ -70,8 +72,12 @@ __all__ = [
     "Source",
     "Span",
     "State",
+    "Tally",
     "Tool",
     "ToolNames",
+    "Trained",
+    "Trainer",
+    "Training",
     "UncheckableError",
     "Value",
     "Verdict",

@@ -25,6 +25,7 @@ from .redteam import redteam
 from .sandbox import sandbox
 from .scan import scan
 from .terminal import run_app
+from .train import train
 
 app = typer.Typer(
     help="Interlock stands between an AI agent and its tools, and allows, blocks, rewrites or asks.",
@@ -33,7 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in check, scan, redteam, evaluate, doctor, detectors, packs, bench, new_pack, gate, mode:
+for command in check, scan, redteam, evaluate, train, doctor, detectors, packs, bench, new_pack, gate, mode:
     app.command("eval" if command is evaluate else None)(command)
 for launcher in mcp_proxy, sandbox:
     app.command(context_settings={"allow_interspersed_args": False})(launcher)

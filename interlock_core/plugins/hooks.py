@@ -10,6 +10,7 @@ from ..engine.dispatch import hookspec
 from ..events.reader import Reader
 from ..matching.automaton import Matcher
 from ..rules.rule import RuleSpec
+from .training import Trainer
 
 CONTRACT = 1  # a pack's module states the contract it was written for, under this name
 
@@ -43,7 +44,7 @@ def interlock_presets() -> Mapping[str, PathLike[str]] | None:
 
 
 @hookspec
-def interlock_trainers() -> Mapping[str, Callable[..., bytes]] | None:
+def interlock_trainers() -> Mapping[str, Trainer] | None:
     """For each of the pack's detectors that learns, by id, the function that `interlock train` calls."""
 
 

@@ -21,6 +21,7 @@ from ..model.roles import Role, Tool
 from ..rules.rule import RuleSpec
 from .entry_points import installed_entry_points
 from .pack import Pack
+from .training import Trainer
 
 T = TypeVar("T")
 
@@ -64,6 +65,12 @@ class Registry:
         if factory is None:
             raise PolicyError(f"{needed_by} needs a pack that masks a {kind}, and none does{self.blame()}")
         return factory
+
+    def trainer(self, id: str) -> Trainer:
+        offers = ((pack, found) for pack in self.all if not pack.error for found in pack.hook.interlock_trainers())
+        if (trainer := _only("trainer", id, [(pack, found[id]) for pack, found in offers if id in found])) is None:
+            raise PolicyError(f"no pack can train a detector {id!r}{self.blame()}")
+        return trainer  # type: ignore[no-any-return]
 
     def preset(self, name: str) -> os.PathLike[str] | None:
         return _only("preset", name, [(pack, pack.presets[name]) for pack in self.all if name in pack.presets])

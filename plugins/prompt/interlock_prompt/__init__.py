@@ -1,8 +1,8 @@
 """Prompt injection and jailbreaks."""
 
-from interlock_core import Detector, Reader, detectors_in, hookimpl
+from interlock_core import Detector, Reader, Trainer, detectors_in, hookimpl
 
-from . import arguments, assembly, context, disguises, markup, pressure, results, takeover
+from . import arguments, assembly, context, disguises, markup, pressure, results, scoring, takeover
 from .decoding import DECODED
 
 CONTRACT = 1
@@ -10,7 +10,7 @@ CONTRACT = 1
 
 @hookimpl
 def interlock_detectors() -> list[Detector[...]]:
-    return detectors_in(arguments, results, takeover, pressure, assembly, disguises, markup, context)
+    return detectors_in(arguments, results, scoring, takeover, pressure, assembly, disguises, markup, context)
 
 
 @hookimpl
@@ -21,3 +21,8 @@ def interlock_readers() -> list[Reader]:
 @hookimpl
 def interlock_maskers() -> dict[str, Detector[...]]:
     return {"canary": context.canary_leak_guard}
+
+
+@hookimpl
+def interlock_trainers() -> dict[str, Trainer]:
+    return {"injection_scorer": scoring.train}
