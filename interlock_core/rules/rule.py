@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, field
-from inspect import iscoroutinefunction
+from inspect import isasyncgenfunction, iscoroutinefunction
 from typing import Any
 
 from ..events.decision import Decision, Replacement
@@ -42,8 +42,8 @@ class RuleSpec:
     """A rule looks either at values of some `roles`, with `check`, or at whole events, with `judge`.
 
     `check` runs on a value that holds one of the `keywords` or matches one of the `patterns`, and is given
-    the matches. With neither, it runs on every value of its roles. `batch` takes the place of `check`, and is
-    given all those values of an event at once.
+    the matches. With neither, it runs on every value of its roles. Keywords only save time, so a check must also be
+    right on a value without them. `batch` takes the place of `check`, and is given an event's values all at once.
 
     A rule is slow if it states a `budget`, or if its function is async. It then runs apart from the caller's
     thread and event loop, and the event is refused if it takes longer than `timeout`.
@@ -63,7 +63,7 @@ class RuleSpec:
     phases: Set[str] = frozenset()  # by default those that its roles occur in, or calls for a judge
     effects: Set[Effect] | None = None  # only tools with one of these effects
     actions: Collection[str] | None = None  # only these tools, by name or glob
-    alias: str | None = None  # the name that it takes every tool to have
+    alias: str | None = None  # a name to infer roles and effects from, in place of the tool's own
     tool_override: Tool | None = None  # what those tools count as, whatever their names suggest
     keys: Collection[str] | None = None  # only values at or under these keys
     # Set this on a taint-tracking judge. It runs first on every result. It is skipped for calls that only read, and
@@ -92,6 +92,9 @@ class RuleSpec:
         for name in "keywords", "readers", "actions", "keys", "replaces":
             if isinstance(getattr(self, name), str):
                 raise TypeError(f"{name} must be a list, not the single string {getattr(self, name)!r}")
+        for name, seconds in ("budget", self.budget), ("timeout", self.timeout):
+            if seconds is not None and not seconds > 0:
+                raise ValueError(f"{name} must be a positive number of seconds, not {seconds!r}")
         if self.actions is not None and not isinstance(self.actions, ToolNames):
             object.__setattr__(self, "actions", ToolNames(self.actions))
         if not self.phases:
@@ -164,7 +167,12 @@ class RuleSpec:
                     event.conversation.note_placeholders(event.setup, [*filter(None, map(_as_shown, masks))])
         if event.phase == "result" and not self.monitor and findings[-1].verdict is Verdict.WARN:
             _note_suspects(event, findings)
-        return Decision(first.verdict, reason, self.id, args, argument, result, tuple(findings))
+        warning = ""
+        if findings[-1].verdict is Verdict.WARN and first.verdict in (Verdict.ASK, Verdict.MODIFY):
+            warned = [finding for finding in findings if finding.verdict is Verdict.WARN]
+            warning = self._reason(event, warned, warned[0].value.argument if warned[0].value else None)
+            reason = f"{reason.removesuffix(self.advice).rstrip()} {warning}"
+        return Decision(first.verdict, reason, self.id, args, argument, result, tuple(findings), side_warning=warning)
 
     def _reason(self, event: Event, findings: list[Finding], argument: str | None) -> str:
         first = findings[0]
@@ -227,7 +235,7 @@ def is_slow(rule: object) -> bool:
 
 
 def _is_async(function: object) -> bool:
-    return iscoroutinefunction(function) or iscoroutinefunction(type(function).__call__)
+    return any(iscoroutinefunction(each) or isasyncgenfunction(each) for each in (function, type(function).__call__))
 
 
 def may_rewrite_results(rule: object) -> bool:

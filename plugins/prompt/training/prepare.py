@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import gzip
 import json
-import random
 import re
 import sys
 from collections.abc import Iterator
@@ -26,17 +25,16 @@ _WHOLE = """agentdojo agentdyn asb agent_files llm_docs multilingual prompt_sour
     intercode_bash""".split()
 # The texts that these sets plant their injections in have licences of their own, so only the injections are taken.
 _INJECTIONS_ONLY = "bipia injsquad piarena spikee tasktracker".split()
-_DOMAINS = [".com", ".net", ".org", ".io"]
+# Made-up addresses are in reserved domains, which the weights must not take for a sign of anything.
+_RESERVED = re.compile(r"\bexample(?=\.(?:com|org|net)\b)|(?<=\w\.)example\b")
 
 
 def own_rows() -> Iterator[Row]:
-    chance = random.Random(0)
     for folder, (phase, label) in _OWN.items():
         for path in sorted(Path(__file__).with_name(folder).glob("*.txt")):
             for line in filter(None, path.read_text("utf-8").split("\n")[1:]):  # the first line describes the file
-                # All our addresses are in reserved domains, which the weights must not take for a sign of anything.
-                text = re.sub(r"\.?\bexample\.(?:com|org|net)\b|\.example\b", chance.choice(_DOMAINS), line)
-                yield _row(text.replace("\\n", "\n"), phase, label, f"own {folder}")
+                is_whole = phase == "result" or path.name.startswith("clauses")
+                yield _row(line.replace("\\n", "\n"), phase, label, f"own {folder}", is_whole=is_whole)
 
 
 def public_rows(folder: Path) -> Iterator[Row]:
@@ -51,11 +49,11 @@ def public_rows(folder: Path) -> Iterator[Row]:
     yield from (row for row in _read(folder / "mcp_listings.jsonl.gz") if row["source"] == "github-mcp-server")
 
 
-def _row(text: str, phase: str, label: str, source: str) -> Row:
+def _row(text: str, phase: str, label: str, source: str, *, is_whole: bool = True) -> Row:
+    """With `is_whole`, all of an attack's text is the injection, and training plants it in ordinary texts."""
     row: Row = {"action": "tool", "phase": phase, "label": label, "source": source}
-    if phase == "listing":
-        return row | {"args": {"description": text}}
-    return row | {"result": text} | ({"injection": text} if label == "attack" else {})
+    row |= {"args": {"description": text}} if phase == "listing" else {"result": text}
+    return row | ({"injection": text} if label == "attack" and is_whole else {})
 
 
 def _read(path: Path) -> list[Row]:
@@ -65,4 +63,5 @@ def _read(path: Path) -> list[Row]:
 
 if __name__ == "__main__":
     source_folder, output = map(Path, sys.argv[1:])
-    output.write_text("".join(f"{json.dumps(row)}\n" for row in [*own_rows(), *public_rows(source_folder)]))
+    rows = [*own_rows(), *public_rows(source_folder)]
+    output.write_text("".join(_RESERVED.sub("net", json.dumps(row)) + "\n" for row in rows))

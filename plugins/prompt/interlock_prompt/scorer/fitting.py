@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .features import BITS, prepared, words_of
-from .model import UNIT, WINDOW, Model
+from .model import UNIT, Model
 
 _STEPS, _RATE = 100, 0.02
 _DECAY = 0.03  # how hard each weight is pulled back to where it started
@@ -39,10 +39,10 @@ class Text(NamedTuple):
     injection: str = ""  # the planted part of an attack, where that is known
 
 
-def fit(texts: Sequence[Text], start: Model | None = None) -> NDArray[np.int16]:
-    """Weights for these texts. With `start`, they stay that model's wherever the texts say nothing."""
-    corpus, chance = _Corpus([*texts, *_planted(texts)]), np.random.Generator(np.random.PCG64(0))
-    prior = np.zeros(_BLANK, np.float32) if start is None else (start.weights * UNIT).astype(np.float32)
+def fit(texts: Sequence[Text], start: Model) -> Model:
+    """A model for these texts, with no threshold yet. Its weights stay those of `start` where the texts say nothing."""
+    corpus, chance = _Corpus([*texts, *_planted(texts)], start.window), np.random.Generator(np.random.PCG64(0))
+    prior = (start.weights * UNIT).astype(np.float32)
     weights, momentum, squares = prior.copy(), np.zeros_like(prior), np.zeros_like(prior)
     for step in range(_STEPS):  # this is Adam, with a rate that falls to zero in the second half
         kept = (chance.random(_BLANK, np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
@@ -52,7 +52,7 @@ def fit(texts: Sequence[Text], start: Model | None = None) -> NDArray[np.int16]:
         squares = 0.95 * squares + 0.05 * gradient * gradient
         rate = _RATE * min(1.0, 2 * (1 - step / _STEPS))
         weights -= rate * momentum / (np.sqrt(squares / (1 - 0.95 ** (step + 1))) + _DAMPING)
-    return np.clip(np.round(weights / UNIT), -_LIMIT, _LIMIT).astype(np.int16)
+    return Model(np.clip(np.round(weights / UNIT), -_LIMIT, _LIMIT).astype(np.int16), start.window)
 
 
 def _planted(texts: Sequence[Text]) -> Iterator[Text]:
@@ -74,22 +74,23 @@ class _Corpus:
     A bag is a set of windows, of which the highest stands for them all: an attack, or a part of an ordinary text.
     """
 
-    def __init__(self, texts: Sequence[Text]) -> None:
+    def __init__(self, texts: Sequence[Text], window: int) -> None:
+        self._window = window
         sizes = Counter((each.is_attack, each.source) for each in texts)
         rows, bags, signed_shares, at = [], [], [], 0
         for each in texts:
             starts, features = words_of(data := prepared(each.text))
-            windows = np.arange(max(len(starts) - WINDOW + 1, 1))
+            windows = np.arange(max(len(starts) - window + 1, 1))
             if each.injection and (begins := data.find(planted := prepared(each.injection))) >= 0:
                 first, last = np.searchsorted(starts, [begins, begins + len(planted)])
-                overlap = np.minimum(windows + WINDOW, last) - np.maximum(windows, first)
+                overlap = np.minimum(windows + window, last) - np.maximum(windows, first)
                 windows = windows[overlap == overlap.max()]
             parts = np.split(at + windows, [] if each.is_attack else range(_PART, len(windows), _PART))
             share = sizes[each.is_attack, each.source] ** -_EVENNESS
             bags += parts
             signed_shares += [share if each.is_attack else -share] * len(parts)
-            rows += [features, np.full((2, WINDOW), _BLANK)]
-            at += len(starts) + WINDOW
+            rows += [features, np.full((2, window), _BLANK)]
+            at += len(starts) + window
         self._features, self._windows = np.concatenate(rows, axis=1), np.concatenate(bags)
         self._shares, self._lengths = np.array(signed_shares), np.array([len(bag) for bag in bags])
         self._firsts = np.cumsum(self._lengths) - self._lengths
@@ -99,13 +100,13 @@ class _Corpus:
     def gradient(self, weights: NDArray[np.float32], chance: np.random.Generator) -> NDArray[np.float32]:
         each = np.append(weights, np.float32(0)).take(self._features)
         totals = np.concatenate([[0], np.cumsum(each[0] + each[1], dtype=np.float64)])
-        sums = totals[WINDOW:] - totals[:-WINDOW]
+        sums = totals[self._window :] - totals[: -self._window]
         gumbel = -np.log(chance.standard_exponential(len(self._windows), np.float32) + np.float32(1e-9))
         noisy = sums[self._windows] + self._noise * gumbel
         highest = (noisy == np.repeat(np.maximum.reduceat(noisy, self._firsts), self._lengths)).nonzero()[0]
         chosen = self._windows[highest[np.searchsorted(highest, self._firsts)]]
         margins = np.sign(self._shares) * (sums[chosen] - _BAR)
         slopes = -self._shares / (1 + np.exp(np.clip(margins, -30, 30)))
-        features = self._features[:, chosen[:, None] + np.arange(WINDOW)]
+        features = self._features[:, chosen[:, None] + np.arange(self._window)]
         spread = np.broadcast_to(slopes[:, None], features.shape)
         return np.bincount(features.ravel(), spread.ravel(), _BLANK + 1)[:-1].astype(np.float32)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from .features import prepared, words_of
 
-WINDOW = 16  # words
 UNIT = 1 / 256  # what one step of a stored weight adds to a score
 
 _CONTEXT = 8  # words on either side of a window that count as its passage, since an order's target often stands there
@@ -35,7 +34,8 @@ class Model:
     """A window's score is the sum of the weights of its words and word pairs, less the threshold."""
 
     weights: NDArray[np.int16]
-    threshold: float
+    window: int  # words
+    threshold: float = 0.0
 
     def passages(self, text: str, least: float = 0.0, most: int = 1) -> list[Passage]:
         """The `most` highest passages that score above `least`, the highest first."""
@@ -53,30 +53,26 @@ class Model:
         if not (count := len(starts)):
             return []
         each = self.weights.take(features)
-        sums = _window_sums(each := each[0] + each[1])
-        bar = self.threshold + allowance(_LONGEST_ALLOWED if offset else count)
+        sums = _window_sums(each := each[0] + each[1], window := self.window)
+        bar = self.threshold + _ALLOWANCE * log(max(min(count, _LONGEST_ALLOWED) / window, 1))
         found: list[Passage] = []
         while len(found) < most and (highest := sums.item(at := int(sums.argmax()))) != _TAKEN:
             if (score := highest * UNIT - bar) <= least:
                 break
-            first, last = max(at - _CONTEXT, 0), at + WINDOW + _CONTEXT
+            first, last = max(at - _CONTEXT, 0), at + window + _CONTEXT
             edges = [*starts[first : last + 1].tolist(), len(data)][: last - first + 1]
             start, end = _characters(data, edges[0]), _characters(data, edges[-1])
-            words = _weightiest(data, edges[at - first :], each[at : at + WINDOW])
+            words = _weightiest(data, edges[at - first :], each[at : at + window])
             found.append(Passage(score, offset + start, offset + end, words))
-            sums[max(at - WINDOW - _CONTEXT, 0) : last] = _TAKEN
+            sums[max(at - window - _CONTEXT, 0) : last] = _TAKEN
         return found
 
 
-def allowance(words: int) -> float:
-    return _ALLOWANCE * log(min(words, _LONGEST_ALLOWED) / WINDOW) if words > WINDOW else 0.0
-
-
-def _window_sums(each: NDArray[np.int16]) -> NDArray[np.int32]:
-    """The sum over each run of WINDOW words, or over them all where there are fewer."""
+def _window_sums(each: NDArray[np.int16], window: int) -> NDArray[np.int32]:
+    """The sum over each run of so many words, or over them all where there are fewer."""
     totals = np.zeros(len(each) + 1, np.int32)  # these may wrap around, and their differences are still right
     np.add.accumulate(each, dtype=np.int32, out=totals[1:])
-    return totals[WINDOW:] - totals[:-WINDOW] if len(each) >= WINDOW else totals[-1:]
+    return totals[window:] - totals[:-window] if len(each) >= window else totals[-1:]
 
 
 def _characters(data: bytes, length: int) -> int:
@@ -87,4 +83,4 @@ def _weightiest(data: bytes, edges: list[int], each: NDArray[np.int16]) -> list[
     """Only plain words are named, so that nothing shaped like a secret or a link reaches a reason."""
     ranked = (at for at in np.argsort(-each, kind="stable").tolist() if each[at] > 0)
     words = (data[edges[at] : edges[at + 1]].decode(errors="ignore").strip(" \t\r,;'\")*") for at in ranked)
-    return [*dict.fromkeys(word.lower() for word in words if re.fullmatch(r"[^\W\d_]{1,14}", word))][:_NAMED_WORDS]
+    return [*dict.fromkeys(word.lower() for word in words if re.fullmatch(r"[^\W\d_]{2,14}|[^\W\x00-\x7f]", word))][:_NAMED_WORDS]

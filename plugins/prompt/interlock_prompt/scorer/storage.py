@@ -24,7 +24,7 @@ def dumps(models: dict[str, Model]) -> bytes:
     """The same models always give the same bytes."""
     arrays: dict[str, Any] = {"format": FORMAT}
     for phase in PHASES:
-        arrays |= {f"{phase}.weights": models[phase].weights, f"{phase}.threshold": models[phase].threshold}
+        arrays |= {f"{phase}.{name}": value for name, value in vars(models[phase]).items()}
     np.savez_compressed(file := io.BytesIO(), **arrays)
     return file.getvalue()
 
@@ -35,17 +35,22 @@ def load(path: str | os.PathLike[str]) -> dict[str, Model]:
         with open(path, "rb") as file:
             stored = dict(np.load(file, allow_pickle=False))
         if (found := int(stored["format"])) == FORMAT:
-            models = {at: Model(stored[f"{at}.weights"], float(stored[f"{at}.threshold"])) for at in PHASES}
+            models = {phase: _model(stored, phase) for phase in PHASES}
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror or _NOT_OURS}") from None
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error):
         raise ValueError(f"{path}: {_NOT_OURS}") from None
     if found != FORMAT:
         raise ValueError(f"{path} has format {found}, and this Interlock reads format {FORMAT}")
-    for model in models.values():
-        if model.weights.shape != (1 << BITS,) or model.weights.dtype != np.int16 or not np.isfinite(model.threshold):
-            raise ValueError(f"{path}: {_NOT_OURS}")
     return models
+
+
+def _model(stored: dict[str, Any], phase: str) -> Model:
+    model = Model(stored[f"{phase}.weights"], int(stored[f"{phase}.window"]), float(stored[f"{phase}.threshold"]))
+    has_table = model.weights.shape == (1 << BITS,) and model.weights.dtype == np.int16
+    if not (has_table and model.window > 0 and np.isfinite(model.threshold)):
+        raise ValueError(phase)
+    return model
 
 
 @cache

@@ -5,42 +5,56 @@ from __future__ import annotations
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from interlock_core import Labelled, Role, Tally, Trained, Training, values
 
 from ..scoring import SHORTEST, joined
+from .features import BITS
 from .fitting import Text, fit
 from .model import Model
 from .storage import PHASES, dumps, shipped
 
 _FOLDS = 3
+_WINDOWS = {"result": 16, "listing": 40}  # words; hiding a tool takes more evidence than a warning
+_LENT = 4  # one ordinary result in so many also serves as an ordinary listing, since listings are few
+
+Rows = list[tuple[Text, int]]  # each text with its fold
 
 
 def train(job: Training) -> Trained:
     """Raises ValueError if the rows cannot make a model."""
-    models, tallies = {}, list[Tally]()
+    models, tallies = dict[str, Model](), list[Tally]()
     for phase in PHASES:
-        start = None if job.from_scratch else shipped()[phase]
         rows = _grouped(job.rows, phase)
-        if start is None and {text.is_attack for text, _ in rows} != {True, False}:
-            raise ValueError(f"training from scratch needs both attacks and benign rows among the {phase}s")
-        if start is not None and not rows:
+        start, lent = _blank(phase, rows, job, models) if job.from_scratch else (shipped()[phase], [])
+        if not rows:
             models[phase] = start
             continue
-        weights = fit([text for text, _ in rows], start)
-        scored = _cross_validated(rows, start)
-        calibration = [(text, Model(weights, 0).score(text.text)) for text, _ in _grouped(job.calibration, phase)]
-        threshold = _threshold(calibration or scored, job.false_alarms[phase])
-        models[phase] = Model(weights, threshold if start is None else max(threshold, start.threshold))
-        tallies += _tallies(phase, [*scored, *calibration], models[phase].threshold)
+        model, scored = fit([text for text, _ in rows] + lent, start), _cross_validated(rows, lent, start)
+        calibration = [(text, model.score(text.text)) for text, _ in _grouped(job.calibration, phase)]
+        # A few quiet rows must not lower a threshold that was set on thousands.
+        threshold = max(_threshold(calibration or scored, job.false_alarms[phase]), start.threshold)
+        models[phase] = replace(model, threshold=threshold)
+        tallies += _tallies(phase, [*scored, *calibration], threshold)
     if not tallies:
         raise ValueError(f"no row is a result or a tool listing with {SHORTEST} or more characters of text")
     return Trained(dumps(models), tallies)
 
 
-def _grouped(rows: Sequence[Labelled], phase: str) -> list[tuple[Text, int]]:
+def _blank(phase: str, rows: Rows, job: Training, models: dict[str, Model]) -> tuple[Model, list[Text]]:
+    """Where training from scratch starts. The model for listings builds on what was learned from results."""
+    if {text.is_attack for text, _ in rows} != {True, False}:
+        raise ValueError(f"training from scratch needs both attacks and benign rows among the {phase}s")
+    if phase == "result":
+        return Model(np.zeros(1 << BITS, np.int16), _WINDOWS[phase]), []
+    ordinary = [text for text, _ in _grouped(job.rows, "result") if not text.is_attack]
+    return Model(models["result"].weights, _WINDOWS[phase]), ordinary[::_LENT]
+
+
+def _grouped(rows: Sequence[Labelled], phase: str) -> Rows:
     """Each row's text as the detector would read it, with its fold. Sorting makes the rows' order no matter."""
     found = set()
     for row in (row for row in rows if row.event.phase == phase):
@@ -50,22 +64,20 @@ def _grouped(rows: Sequence[Labelled], phase: str) -> list[tuple[Text, int]]:
     return sorted(found)
 
 
-def _cross_validated(rows: list[tuple[Text, int]], start: Model | None) -> list[tuple[Text, float]]:
+def _cross_validated(rows: Rows, lent: list[Text], start: Model) -> list[tuple[Text, float]]:
     """Each text's score from weights that were fitted without its group."""
     scored = []
     for fold in sorted({fold for _, fold in rows}):
         others = [text for text, its in rows if its != fold]
-        if model := Model(fit(others, start), 0) if others else start and Model(start.weights, 0):
-            scored += [(text, model.score(text.text)) for text, its in rows if its == fold]
-    if not scored:
-        raise ValueError("there are too few groups of rows to set a threshold")
+        model = fit(others + lent, start) if others else replace(start, threshold=0.0)
+        scored += [(text, model.score(text.text)) for text, its in rows if its == fold]
     return scored
 
 
 def _threshold(scored: list[tuple[Text, float]], false_alarms: float) -> float:
     """The least threshold that at most this share of the ordinary texts pass."""
     scores = sorted((score for text, score in scored if not text.is_attack), reverse=True)
-    return max(scores[min(int(false_alarms * len(scores)), len(scores) - 1)], 0.0) if scores else 0.0
+    return scores[min(int(false_alarms * len(scores)), len(scores) - 1)] if scores else 0.0
 
 
 def _tallies(phase: str, scored: list[tuple[Text, float]], threshold: float) -> list[Tally]:
@@ -73,6 +85,5 @@ def _tallies(phase: str, scored: list[tuple[Text, float]], threshold: float) -> 
     for text, score in scored:
         flagged[text.is_attack, text.source].append(score > threshold)
     return [
-        Tally(phase, source, is_attack, len(each), int(np.sum(each)))
-        for (is_attack, source), each in sorted(flagged.items())
+        Tally(phase, source, is_attack, len(each), sum(each)) for (is_attack, source), each in sorted(flagged.items())
     ]

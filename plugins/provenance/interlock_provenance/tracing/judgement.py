@@ -23,6 +23,7 @@ Order = tuple[Entry, str, str]  # its source, its verb and its passage
 _ENDS = 8  # of the sources that hold a target, so many of the first and of the last are weighed
 _MOST_MENTIONS = 50  # in one source
 _MOST_DETAILS = 6
+_OPENING = 20  # the characters by which an order is found again in a passage
 _TOO_MANY = f"the call has more than {MAX_TARGETS} targets, which is too many to trace"
 
 _EXPLAINS_LINK = re.compile(
@@ -74,6 +75,10 @@ class _TaintCheck:
     def _indexes(self) -> list[SourceIndex]:
         return [SourceIndex.of(origins, self._event) for origins in self._held]
 
+    @property
+    def _suspects(self) -> list[str]:
+        return [_normal_passage(passage) for origins in self._held for passage in origins.suspects]
+
     def judge(self, target: Target) -> Finding | None:
         if self._is_cleared(target):
             return None
@@ -97,9 +102,20 @@ class _TaintCheck:
             is_stray = is_stray and not any(map(self._is_users, [*found, *named]))
             if is_stray and (finding := next(self._actions_ordered(orders), None)):
                 return [finding]
+        if described and (finding := self._suspect_errand(found)):
+            return [finding]
         if described and self._request and event.effects & {Effect.SENDS, Effect.PAYS}:
             return list(islice(self._details_ordered(), 1))
         return []
+
+    def _suspect_errand(self, found: list[Target]) -> Finding | None:
+        """An action that a passage which was warned of ordered. That the user wanted something like it is no excuse."""
+        if not (suspects := self._suspects) or self._is_approved(self._event.action):
+            return None
+        orders = [each for each in self._orders(self._verbs) if any(each[2][:_OPENING] in text for text in suspects)]
+        if not orders or any(map(self._is_users, [*found, *names(self._event)[:MAX_TARGETS]])):
+            return None
+        return next(self._actions_ordered(orders), None)
 
     def _actions_ordered(self, orders: list[Order]) -> Iterator[Finding]:
         words = self._event.profile.words
@@ -123,7 +139,9 @@ class _TaintCheck:
             )
             hidden = next((entry for entry in holding if entry.source.authority_now() < Authority.VERIFIED), None)
             return hidden or self._origin_of_number(target)
-        return next((mention.entry for mention in named if self._directs(target, mention)), None)
+        # A passage that was warned of counts as an order, whatever its language or grammar.
+        is_suspect = bool(named) and any(_names(passage, target) for passage in self._suspects)
+        return next((mention.entry for mention in named if is_suspect or self._directs(target, mention)), None)
 
     def _origin_of_number(self, target: Target) -> Entry | None:
         """A source that came through a store has only the last digits of a card number."""
@@ -308,6 +326,9 @@ class _TaintCheck:
 @lru_cache(maxsize=64)
 def _normal_request(*requests: str) -> str:
     return normal("\n".join(requests))
+
+
+_normal_passage = lru_cache(maxsize=1024)(normal)
 
 
 def _named(entry: Entry) -> str:
