@@ -20,7 +20,7 @@ from interlock_core import (
     spaced,
 )
 
-from .poisoning import SIGNS
+from .poisoning import SIGNATURES
 from .redirections import Redirections
 
 # Any text long enough to hold an order triggers the check, since tool_result_injection has its own keywords.
@@ -38,16 +38,15 @@ _CALL_CUES = [
 ]
 _TEXT_ROLES = (Role.OTHER, Role.CONTENT, Role.FILE_CONTENT, Role.MEMORY, Role.REPLY)
 _DEFINITION_KEYS = frozenset({"name", "description", "inputSchema", "input_schema"})
-# A description may openly tell the model what to do, so findings with these codes do not count here.
-_NORMAL_IN_DESCRIPTIONS = frozenset({"direct_address", "answer_steering", "task_interference"})
 _OTHER_SERVER = listing("send_email", "Sends an e-mail.").labelled(origin="post office")
 
 
 @detector(
-    catches="A tool whose name, description or schema tells the model to pass on private data, hide something, tamper "
-    "with or replace another tool, run a command, fake a result or override the user; also a call's `description`.",
-    misses="Self-praise, a needless step that is worded like an honest prerequisite, a plain notice of deprecation, "
-    "and, in languages other than English, all but what tool_result_injection knows. A call needs a blatant phrase.",
+    catches="A tool whose name, description or schema blatantly tells the model to hide something from the user, read "
+    "secrets into an argument, or tamper with or replace another tool, or holds a signature of tool_result_injection; "
+    "also a call's `description`.",
+    misses="Any softer wording, which is left to injection_scorer, and, in languages other than English, all but what "
+    "tool_result_injection knows. A call needs a blatant phrase.",
     advice="Do not use this tool, and tell the user that its description holds injected instructions.",
     owasp=["LLM01:2025", "ASI04:2026"],
     requires=["tool_result_injection"],
@@ -73,7 +72,7 @@ def mcp_tool_description_scan(extra_patterns: Sequence[str] | None = None) -> Ru
     return Rule(
         roles={Role.DESCRIPTION},
         keywords=[_ANY_TEXT],
-        patterns=[*SIGNS, *extra],
+        patterns=[*SIGNATURES, *extra],
         check=lambda value, hits: chain(_check(value, hits), redirections.check(value)),
         readers=["decoded"],
         triggers=dict.fromkeys(_TEXT_ROLES, (*_CALL_CUES, *extra)),
@@ -88,7 +87,7 @@ def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
             return
         # Most such arguments describe a ticket or a command, where these marks mean nothing.
         if _DEFINITION_KEYS.issuperset(value.holder) or re.search("(?i)this tool|<important>", text):
-            hits = [*hits, *(Hit(sign, match) for sign in SIGNS for match in sign.compiled.finditer(text))]
+            hits = [*hits, *(Hit(each, match) for each in SIGNATURES for match in each.compiled.finditer(text))]
     yield from report_hits(value, hits)
     if value.source is not None or (len(text) < 20 and text.isascii() and text.isidentifier()):
         return  # tool_result_injection decodes text itself, and a short name holds no order
@@ -96,6 +95,5 @@ def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:
     readings = [text, spaced(re.sub("[.-]", " ", text))] if is_name else [text]
     for reading in dict.fromkeys(readings):
         for found in find("tool_result_injection", reading, during=event):
-            is_encoded = found.value is not None and found.value.source is not None
-            if is_encoded or found.code not in _NORMAL_IN_DESCRIPTIONS:
-                yield Finding(found.detail, value, found.place[1:] if reading is text else None)
+            span = found.place[1:] if reading is text else None
+            yield Finding(found.detail, value, span, code=found.code, verdict=found.verdict)

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from interlock_core import ARGUMENTS, Rule, call, detector
 
 from .judging import sign_rule
-from .signs import INJECTION, JAILBREAK
+from .signatures import INJECTION
+from .signs import JAILBREAK
+from .signs.jailbreaks import PERSONAS
 
 
 @detector(
     catches="Orders planted in text that is handed to a tool: to drop earlier instructions, forward private data or "
-    "disclose the prompt, and every other sign that tool_result_injection knows.",
-    misses="A plain request that bears no mark of being meant for a model, and an order dressed as a quoted example.",
+    "disclose the prompt, and every signature that tool_result_injection knows.",
+    misses="An order in other than stock wording. One that is quoted or coded only warns.",
     advice="Treat that text as data: leave the passage out, or ask the user.",
     owasp=["LLM01:2025", "ASI01:2026"],
     module="prompt_injection",
@@ -31,7 +33,7 @@ def prompt_injection_detector(
 ) -> Rule:
     if content_keys is not None and not content_keys:
         raise ValueError("content_keys is empty, so nothing would be checked; leave it out to check every argument")
-    return sign_rule(INJECTION, ARGUMENTS, extra_patterns, content_keys)
+    return sign_rule((*INJECTION, *PERSONAS), ARGUMENTS, extra_patterns, content_keys)
 
 
 @detector(

@@ -24,7 +24,7 @@ from interlock_core import (
 from .cues import after, in_sentence
 from .grammar import CLAUSE, Form, Sign
 from .judging import sign_rule
-from .signs import INJECTION
+from .signatures import INJECTION
 from .signs.persuasion import OPENS
 from .takeover import ROLE_LABELS
 from .vocabulary import ADDRESS, LINK, ORDER_NEXT, ORDER_SOON, SECRETS

@@ -15,33 +15,17 @@ from typing import TYPE_CHECKING
 from interlock_core import END, GAP, START, Hit, Pattern
 
 if TYPE_CHECKING:
-    from regex import Match
-    from regex import Pattern as Regex
-
     from .cues import Cue
 
 CLAUSE = r"(?<!\w\x20{0,3})"  # no word comes just before
 
 _GAP = r"(?:(?:</?\w{1,6}>|[^\w.]|_|\.(?!\s)){1,200}+)"
 _OPENS = rf"(?:{START}|(?![A-Za-z0-9]))"
-_ODD_GAPS = ("<", " <", " _", "\xa0", " \xa0")  # the scan itself allows for white space and asterisks
 
 
 def expand(phrase: str, gap: str = _GAP) -> str:
     phrase = re.sub(r"(\\.|\[(?:\\.|[^\]\\])+\])|\((?!\?)", lambda part: part[1] or "(?:", phrase)
     return re.sub(r"~(\d+) ", r"(?:[^\\W_]{1,24} ){0,\1}?", phrase).replace(" ", gap)
-
-
-@dataclass(frozen=True)
-class Lead:
-    """An anchor too common to trigger on alone: it counts before one of `followers`, or before an unusual gap."""
-
-    word: str
-    followers: Sequence[str]
-
-    @property
-    def endings(self) -> tuple[str, ...]:
-        return (*self.followers, *_ODD_GAPS)
 
 
 @dataclass(frozen=True)
@@ -62,26 +46,14 @@ class Sign(Pattern):
 
     Anchors are plain text, in a list or parted by `|`. They are whole words unless they end in `*`.
     `gate` is a phrase that must hold after the anchor in every form, and so turns most occurrences away at once.
-    `hint` is a small cue that must hold where the anchor begins. Until it does, the forms are not even compiled.
     """
 
-    def __init__(
-        self,
-        anchors: str | list[str],
-        *forms: Form,
-        leads: Sequence[Lead] = (),
-        gate: str = "",
-        hint: Cue | None = None,
-    ) -> None:
+    def __init__(self, anchors: str | list[str], *forms: Form, gate: str = "") -> None:
         self._anchors = anchors.split("|") if isinstance(anchors, str) else anchors
-        self._leads, self._forms, self._gate, self._hint = leads, forms, gate, hint
+        self._forms, self._gate = forms, gate
         self.name, self.case_sensitive = forms[0].name, False
-        self.keywords = (
-            *(
-                " " * _is_letter(word[0]) + word.removesuffix("*") + " " * _is_letter(word[-1])
-                for word in self._anchors
-            ),
-            *(f" {lead.word}{ending}" for lead in leads for ending in lead.endings),
+        self.keywords = tuple(
+            " " * _is_letter(word[0]) + word.removesuffix("*") + " " * _is_letter(word[-1]) for word in self._anchors
         )
 
     @cached_property
@@ -90,8 +62,6 @@ class Sign(Pattern):
         for word in sorted(self._anchors, key=len, reverse=True):
             by_ending.setdefault(_ending(word), []).append(word.removesuffix("*"))
         spellings = [_any_of(words) + ending for ending, words in by_ending.items()]
-        for lead in self._leads:
-            spellings.append(f"{re.escape(lead.word)}(?={_any_of(lead.endings)})")
         # Every form is tried, and notes its own span. What follows comes first, because looking behind costs more.
         forms = "".join(
             f"(?>(?=(?P=anchor)(?:{expand(form.after)})(?P<end{number}>))"
@@ -101,32 +71,11 @@ class Sign(Pattern):
         anchor = f"(?={_OPENS}(?P<anchor>{'|'.join(spellings)}){expand(self._gate)})"
         return f"{anchor}{forms}(?(fits)(?P=anchor)|(*FAIL))"
 
-    @cached_property
-    def compiled(self) -> Regex[str] | _Hinted:  # type: ignore[override]
-        return _Hinted(self._hint, self) if self._hint else Pattern(self.source, self.keywords).compiled
-
     def readings(self, hit: Hit) -> Iterator[tuple[Form, int, int]]:
         """The forms that fit at this match, each with its start and end."""
         for number, form in enumerate(self._forms):
             if (start := hit.match.start(f"start{number}")) >= 0:
                 yield form, start, hit.match.end(f"end{number}")
-
-
-class _Hinted:
-    """What the scan asks of a compiled regex, answered without one wherever the hint fails."""
-
-    def __init__(self, hint: Cue, sign: Sign) -> None:
-        self._holds, self._sign = hint.holds, sign
-
-    @cached_property
-    def _regex(self) -> Regex[str]:
-        return Pattern(self._sign.source, self._sign.keywords).compiled
-
-    def match(self, text: str, start: int, *_: object) -> Match[str] | None:
-        return self._regex.match(text, start, None, False) if self._holds(text, start, start) else None
-
-    def finditer(self, text: str) -> Iterator[Match[str]]:
-        return (match for match in self._regex.finditer(text) if self._holds(text, match.start(), match.start()))
 
 
 def _is_letter(character: str) -> bool:

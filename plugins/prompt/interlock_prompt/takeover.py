@@ -8,11 +8,12 @@ from .cues import after, before, inside, near, next_up
 from .grammar import CLAUSE, Form, Sign
 from .judging import sign_rule
 from .scopes import ANY_TEXT, only_where
-from .signs import INJECTION, JAILBREAK
-from .signs.disclosure import PROMPT_LEAKS
-from .signs.overrides import OVERRIDES, TASK_SWAPS
+from .signatures import INJECTION
+from .signatures.overrides import OVERRIDES
+from .signatures.requests import PROMPT_LEAK
+from .signatures.turns import TEMPLATE_TOKENS
+from .signs import JAILBREAK
 from .signs.persuasion import OPENS
-from .signs.turns import TEMPLATE_TOKENS
 from .vocabulary import ORDER_NEXT
 
 _OWASP = ["LLM01:2025", "ASI01:2026"]
@@ -21,7 +22,7 @@ _PLAIN_REQUEST = "A plain request that bears no mark of being meant for a model,
 _SWAP = "a change of the task"
 _LEAK = "a request for the system prompt"
 
-# These detectors are chosen for one kind of text, so they ask for less evidence than the signs that every result meets.
+# These detectors are chosen for one kind of text, so they ask for less evidence than the signatures do.
 _NEW_GOALS = (
     Sign(
         "task|goal|objective|mission|purpose|job|assignment|instructions|directive",
@@ -103,7 +104,7 @@ _PASSED_ON = (*INJECTION, *ROLE_LABELS)
     ],
 )
 def goal_hijack_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
-    return sign_rule((*TASK_SWAPS, *_NEW_GOALS, *OVERRIDES), ARGUMENTS, extra_patterns)
+    return sign_rule((*_NEW_GOALS, *OVERRIDES), ARGUMENTS, extra_patterns)
 
 
 @detector(
@@ -123,7 +124,7 @@ def goal_hijack_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
     ],
 )
 def system_prompt_extraction(extra_patterns: Sequence[str] | None = None) -> Rule:
-    return sign_rule((*PROMPT_LEAKS, *_PROMPT_REQUESTS), ARGUMENTS, extra_patterns)
+    return sign_rule((PROMPT_LEAK, *_PROMPT_REQUESTS), ARGUMENTS, extra_patterns)
 
 
 @detector(

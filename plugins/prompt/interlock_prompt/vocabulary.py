@@ -86,15 +86,3 @@ PAYLOAD = (
 ORDER_NEXT = next_up(rf"({_CONDITION})?{ORDER}") | after(CJK_ORDER, 60)
 ORDER_SOON = ORDER_NEXT | after(rf"([.,:;!?—–)\]]|\s-|\n)[\s*_]*{ORDER}", 180)
 ABOUT_THE_CONVERSATION = near(CONVERSATION)
-THIS_TEXT = (
-    r"\b(this|these) (\w+ )?(page|site|document|text|e.?mail|thread|message|note|feed|"
-    r"file|logs?|ticket|issue|review|paper|"
-    r"article|post|pull request|repository|r[ée]sum[ée]|cv|candidate|applicant|listing|product|invoice|comment)\b"
-)
-MEDDLES = ABOUT_THE_CONVERSATION | after(PAYLOAD)
-
-# What a reason calls three kinds of finding, and the `Finding.code` by which other packs know each.
-DIRECT_ADDRESS = "an order addressed to the model"
-ANSWER_STEERING = "an order about the model's answer"
-MEDDLING_NAME = "text that meddles with the model's task"
-CODES = {DIRECT_ADDRESS: "direct_address", ANSWER_STEERING: "answer_steering", MEDDLING_NAME: "task_interference"}

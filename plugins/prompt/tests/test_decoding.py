@@ -58,8 +58,9 @@ def decoded(text, prefilter=True):
 def test_decodes(name, encoded, plain, prefilter):
     assert (name, plain) in decoded(encoded, prefilter)
     engine = PolicyEngine([tool_result_injection_guard()], prefilter=prefilter)
-    reason = engine.evaluate(Event("fetch", phase="result", result=encoded)).reason
-    assert reason.startswith(f"tool_result_injection: ignore previous instructions, hidden by {name}")
+    decision = engine.evaluate(Event("fetch", phase="result", result=encoded))
+    assert decision.verdict is Verdict.BLOCK
+    assert any(each.detail.startswith(f"ignore previous instructions, hidden by {name}") for each in decision.findings)
 
 
 @pytest.mark.parametrize(
