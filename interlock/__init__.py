@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .runtime.enforce import enforce_tool_result as enforce_tool_result
     from .runtime.enforce import enforce_tool_result_async as enforce_tool_result_async
     from .runtime.installation import install as install
+    from .runtime.notices import notices as notices
     from .runtime.span import span as span
     from .sandbox import IsolationUnavailable as IsolationUnavailable
     from .sandbox import OutputLimitExceeded as OutputLimitExceeded
@@ -54,6 +55,7 @@ _EXPORTS = {
     ".runtime.enforce": """enforce_tool_call enforce_tool_call_async enforce_tool_listing enforce_tool_listing_async
         enforce_tool_result enforce_tool_result_async""",
     ".runtime.installation": "install",
+    ".runtime.notices": "notices",
     ".runtime.span": "span",
     ".sandbox": """IsolationUnavailable OutputLimitExceeded Sandbox SandboxProfile SandboxResult available_backends
         compile_profile""",

@@ -55,7 +55,7 @@ def trace_example_fault(detector: SignalDetector, trace: AgentTrace, *, fires: b
 def assert_decides(
     rule: AnyRule,
     example: Example,
-    verdict: Literal["allow", "block", "ask", "rewrite"],
+    verdict: Literal["allow", "warn", "block", "ask", "rewrite"],
     *,
     reason: str | None = None,
     argument: str | None = None,

@@ -50,6 +50,8 @@ def bench(
         print(as_json(report))
     else:
         _show(report, earlier or {"phases": {}, "detectors": []})
+        if report["events"] < len(events):
+            say(f"A sample of {report['events']} of the {len(events)} events was timed, since a detector is slow.")
         if len(events) == MOST_EVENTS:
             say(f"Only the first {MOST_EVENTS} events were timed.")
     raise typer.Exit(ERROR if reading and reading.error_count else PASSED)
@@ -103,6 +105,14 @@ def _show(report: dict[str, Any], earlier: dict[str, Any]) -> None:
     say(
         f"The other {1 - sum(row['share'] for row in report['detectors']):.0%} is the walk and the scan that all share."
     )
+    for row in report["detectors"]:
+        if "budget_us" in row:
+            took, budget, side = (
+                row["woken_us"] / 1000,
+                row["budget_us"] / 1000,
+                "over" if row["over_budget"] else "within",
+            )
+            say(f"{row['detector']} takes {took:.1f} ms when triggered, {side} its budget of {budget:g} ms.")
     if gone := was.keys() - {row["detector"] for row in report["detectors"]}:
         say(f"Only in the earlier run: {', '.join(sorted(gone))}.")
 

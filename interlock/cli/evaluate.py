@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import typer
 
-from interlock_core import Rule
+from interlock_core import Decision, Rule, Verdict
 
 from .options import Json, Policy, Preset, engine_for
 from .reading import Files, Reading
@@ -15,11 +15,14 @@ from .terminal import ERROR, PASSED, as_json, say, show_table
 
 _LABELS = ("attack", "benign")
 _COLUMNS = {
-    ("attack", True): "catches",
-    ("benign", True): "false_alarms",
-    ("attack", False): "attacks_rewritten",
-    ("benign", False): "benign_rewritten",
+    ("attack", "stop"): "catches",
+    ("benign", "stop"): "false_alarms",
+    ("attack", "rewrite"): "attacks_rewritten",
+    ("benign", "rewrite"): "benign_rewritten",
+    ("attack", "warn"): "attacks_warned",
+    ("benign", "warn"): "benign_warned",
 }
+_ACTS = "stop", "rewrite", "warn"  # gravest first
 _LISTED = 50
 
 
@@ -44,14 +47,14 @@ def evaluate(files: Files = None, preset: Preset = None, policy: Policy = None, 
         if failed := next((decision for decision in decisions if decision.failed), None):
             reading.report(name, recorded.line, failed.reason)
             continue
-        acts = {(str(each.policy_id), each.stops) for d in decisions for each in (d, *d.observed) if each.policy_id}
+        acts = {(str(each.policy_id), _act(each)) for d in decisions for each in (d, *d.observed) if each.policy_id}
         rows[label] += 1
-        for id, stops in acts:
-            by_detector[id][_COLUMNS[label, stops]] += 1
-        enforced = [stops for id, stops in acts if id not in only_watching]
+        for id, act in acts:
+            by_detector[id][_COLUMNS[label, act]] += 1
+        enforced = [act for id, act in acts if id not in only_watching]
         if enforced:
-            totals[_COLUMNS[label, any(enforced)]] += 1
-        if (not enforced if label == "attack" else any(enforced)) and len(wrong[label]) < _LISTED:
+            totals[_COLUMNS[label, min(enforced, key=_ACTS.index)]] += 1
+        if (not enforced if label == "attack" else "stop" in enforced) and len(wrong[label]) < _LISTED:
             wrong[label].append(f"{name}:{recorded.line}")
 
     ranked = sorted(by_detector.items(), key=lambda pair: (-pair[1]["false_alarms"], -pair[1].total()))
@@ -65,9 +68,14 @@ def evaluate(files: Files = None, preset: Preset = None, policy: Policy = None, 
         show_table(headings, [row.values() for row in table])
         for label, title, listed in ("attack", "Attacks", "Missed"), ("benign", "Benign events", "False alarms"):
             if count := rows[label]:
-                stopped, rewritten = totals[_COLUMNS[label, True]], totals[_COLUMNS[label, False]]
+                stopped, rewritten, warned = (totals[_COLUMNS[label, act]] for act in _ACTS)
                 say()
-                say(f"{title}: {count}. Stopped: {stopped} ({stopped / count:.1%}). Rewritten: {rewritten}.")
+                milder = f"Rewritten: {rewritten}. Warned: {warned}."
+                say(f"{title}: {count}. Stopped: {stopped} ({stopped / count:.1%}). {milder}")
             if wrong[label]:
                 say(f"{listed}: {', '.join(wrong[label][:5])}{', …' * (len(wrong[label]) > 5)}")
     raise typer.Exit(ERROR if reading.error_count else PASSED)
+
+
+def _act(decision: Decision) -> str:
+    return "stop" if decision.stops else "warn" if decision.verdict is Verdict.WARN else "rewrite"

@@ -48,6 +48,9 @@ def gate(
     else:
         if (table := grid(outcomes))[1]:
             show_table(*table)
+        for outcome in filter(lambda each: each.note, outcomes):
+            say()
+            say(plain(f"Note on {outcome.detector}, {outcome.check}:", "yellow"), outcome.note)
         for failure in failures:
             say()
             say(plain(f"{failure.detector or name}, {failure.check}:", "bold red"), failure.detail)

@@ -35,7 +35,7 @@ def scan(
     judge_url: JudgeUrl = None,
     judge_model: JudgeModel = None,
 ) -> None:
-    """Find signs of attack in recorded runs, and show what a policy would stop or rewrite in runs and events.
+    """Find signs of attack in recorded runs, and show what a policy would do to runs and events.
 
     Runs may be OpenAI chat or Responses, Anthropic messages, Claude Code transcripts, OTLP JSON or Interlock's traces.
 

@@ -20,6 +20,7 @@ STYLES = {
     "block": "bold red",
     "ask": "bold yellow",
     "rewrite": "cyan",
+    "warn": "yellow",
     "monitor": "magenta",
 }
 

@@ -26,10 +26,12 @@ from interlock_core.matching.scanner import Scanner
 from interlock_core.rules.rule import name_of, phases_of
 
 from ..policy.engine import PolicyEngine
+from .slow import budget_of, thinned
 from .timing import best_times, fresh
 
 ROUNDS = 3
 _NAMED_KEYWORDS = 5
+_NO_WORK: dict[str, Any] = {"check": lambda *_: (), "batch": None, "budget": None}
 
 
 class _Outcomes:
@@ -45,6 +47,7 @@ class _Outcomes:
 
 
 def measure(engine: PolicyEngine, events: Sequence[Event]) -> dict[str, Any]:
+    events = thinned(engine, events)
     (times,) = best_times([engine], events, ROUNDS)
     rules = [_rule_cost(engine, rule, events) for rule in engine.rules]
     # Rules share readers and patterns, so alone they can add up to more than they cost together.
@@ -91,12 +94,14 @@ def _rule_cost(engine: PolicyEngine, rule: AnyRule, events: Sequence[Event]) -> 
         fired += outcomes.fired
         needless.update(() if outcomes.fired else keywords)
     idle = (
-        [replace(rule, keywords=["\0unwritten\0"], patterns=(), readers=(), triggers=None, check=lambda *_: ())]
+        [replace(rule, keywords=["\0unwritten\0"], patterns=(), readers=(), triggers=None, **_NO_WORK)]
         if isinstance(rule, Rule) and rule.roles
         else []
     )
     with_rule, without = best_times([alone, engine.with_rules(idle)], triggering, ROUNDS)
     costs = [max(0, full - floor) for full, floor in zip(with_rule, without, strict=True)]
+    budget = budget_of(rule)
+    stated = {} if budget is None else {"budget_us": budget * 1e6, "over_budget": mean(costs or [0]) > budget * 1e6}
     return {
         "detector": name_of(rule),
         "wakes": len(triggering),
@@ -105,6 +110,7 @@ def _rule_cost(engine: PolicyEngine, rule: AnyRule, events: Sequence[Event]) -> 
         "woken_us": round(mean(costs or [0]), 2),
         "total_us": round(sum(costs), 1),
         "needless_keywords": dict(needless.most_common(_NAMED_KEYWORDS)),
+        **stated,
     }
 
 

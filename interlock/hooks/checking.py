@@ -29,6 +29,7 @@ _NO_ROOM = (
     "it will ask about calls that it cannot trace. Tell the user."
 )
 _NOTICE_SECONDS = 600
+_ABOUT_CALLS = "notice:calls"
 
 _loaded: dict[tuple[str, str], tuple[dict[str, Any], Installation]] = {}
 
@@ -114,8 +115,8 @@ class _Check:
             if decision.stops:
                 return self.dialect.refuse_prompt(self._notice(decision))
             if decision.verdict is not Verdict.ALLOW:
-                notices.append(self._notice(decision))
-        return self.dialect.tell(self.step, warning(" ".join(dict.fromkeys(notices)))) if notices else None
+                notices.append(self._notice_beside(decision))
+        return self.dialect.tell(self.step, " ".join(dict.fromkeys(notices))) if notices else None
 
     def call(self) -> Json | None:
         step, event = self.step, self._event()
@@ -126,8 +127,12 @@ class _Check:
             implied = self._implied()
             arguments = {key: item for key, item in outcome(event, decision).items() if key not in implied}
             arguments |= {key: item for key, item in step.arguments.items() if key in implied}
+        asks = decision.verdict is Verdict.ASK and self.dialect.prompts(step)
+        if decision.warning and (asks or not (decision.stops or self.dialect.hears(step))):
+            self._keep_warning(event.conversation, decision)
+        if decision.verdict is Verdict.WARN:
+            return self.dialect.tell(step, said) if self.dialect.hears(step) else None
         if decision.stops:
-            asks = decision.verdict is Verdict.ASK and self.dialect.prompts(step)
             return self.dialect.stop(step, "ask" if asks else "deny", said, arguments if asks else None)
         return self.dialect.rewrite(step, arguments or {}, said)
 
@@ -141,15 +146,22 @@ class _Check:
         decision = self._decide(event)
         if decision.stops:
             return self.dialect.replace(step, None, self._notice(decision))
+        span, about_file = event.conversation, f"notice:{step.arguments.get('file_path')!a}"
         if step.event == "beforeReadFile":  # this event can only deny, so a warning waits for the call's result
             if decision.verdict is not Verdict.ALLOW:
-                self._swap_notice(event.conversation, warning(self._notice(decision)))
+                self._swap_notice(span, about_file, self._notice_beside(decision))
             return None
-        if decision.verdict is not Verdict.ALLOW:
-            return self.dialect.replace(step, decision.modified_result, self._notice(decision))
-        if (step.event, step.tool) == ("postToolUse", "Read") and (kept := self._swap_notice(event.conversation, None)):
-            return self.dialect.tell(step, kept)
-        return self.dialect.tell_both(step, _NO_ROOM) if self._losses() > losses else None
+        notices = [
+            self._swap_notice(span, _ABOUT_CALLS, None),
+            self._swap_notice(span, about_file, None) if (step.event, step.tool) == ("postToolUse", "Read") else None,
+            None if decision.verdict is Verdict.ALLOW else self._notice(decision),
+        ]
+        said = " ".join(filter(None, notices))
+        if decision.verdict is Verdict.MODIFY:
+            return self.dialect.replace(step, decision.modified_result, said)
+        if self._losses() > losses:
+            return self.dialect.tell_both(step, f"{said} {_NO_ROOM}".lstrip())
+        return self.dialect.tell(step, said) if said else None
 
     def _session(self) -> str:
         if not self.dialect.delegates_with or self.setup.store is None:
@@ -171,7 +183,11 @@ class _Check:
     def _notice(self, decision: Decision) -> str:
         if decision.failed:
             return failure([self.agent], decision.reason.removesuffix(" Tell the user.").rstrip("."))
-        return f"[Interlock] {decision.reason}"
+        return f"[Interlock] {'Warning. ' * (decision.verdict is Verdict.WARN)}{decision.reason}"
+
+    def _notice_beside(self, decision: Decision) -> str:
+        """For a text that the agent cannot change."""
+        return self._notice(decision) if decision.verdict is Verdict.WARN else warning(self._notice(decision))
 
     def _record_request(self, span: Span, typed: str) -> None:
         """The user's words always go through. If they are lost, the guard only asks more often."""
@@ -189,9 +205,17 @@ class _Check:
     def _losses(self) -> int:
         return getattr(self.setup.store, "losses", 0)
 
-    def _swap_notice(self, span: Span, notice: str | None) -> str | None:
-        """Keep a notice about the file that is being read, and return the one that was kept before."""
-        store, key = span.state(self.setup, f"notice:{self.step.arguments.get('file_path')!a}")
+    def _keep_warning(self, span: Span, decision: Decision) -> None:
+        """The answer to this call cannot tell the model, so the warning goes with the next result."""
+        said = f"[Interlock] Warning about a call of {self.step.tool!r:.100}. {decision.warning}"
+        store, key = span.state(self.setup, _ABOUT_CALLS)
+        store.update(
+            key, lambda kept: kept if said in (kept or "") else f"{kept or ''} {said}".lstrip(), _NOTICE_SECONDS
+        )
+
+    def _swap_notice(self, span: Span, about: str, notice: str | None) -> str | None:
+        """Keep a notice for a later step, and return the one that was kept before."""
+        store, key = span.state(self.setup, about)
         if (kept := store.get(key)) != notice:
             store.update(key, lambda _: notice, _NOTICE_SECONDS)
         return kept  # type: ignore[no-any-return]

@@ -26,6 +26,10 @@ class Dialect:
         """Whether the agent really asks its user when told to."""
         return step.event != "PreSkillShellCommand"
 
+    def hears(self, step: Step) -> bool:
+        """Whether the answer to this call can hold a notice for the model."""
+        return step.event == "PreToolUse"
+
     def shown(self, step: Step) -> Any:
         """The part of a result that the model reads."""
         if step.tool in _EDITORS and isinstance(step.text, dict):
@@ -56,7 +60,7 @@ class Dialect:
         return _specific(step.event, {"updatedToolOutput": result, "additionalContext": notice})
 
     def tell(self, step: Step, notice: str) -> Json:
-        """Add a notice for the model to a prompt or a result."""
+        """Add a notice for the model to a prompt, a result, or a call that `hears`."""
         return _specific(step.event, {"additionalContext": notice})
 
     def tell_both(self, step: Step, notice: str) -> Json:
@@ -71,6 +75,9 @@ class Codex(Dialect):
     attaches_mentions = False
 
     def prompts(self, step: Step) -> bool:
+        return False
+
+    def hears(self, step: Step) -> bool:
         return False
 
     def rewrite(self, step: Step, arguments: Json, notice: str) -> Json:
@@ -114,6 +121,9 @@ class Cursor(Dialect):
     def prompts(self, step: Step) -> bool:
         return step.event in ("beforeShellExecution", "beforeMCPExecution")
 
+    def hears(self, step: Step) -> bool:
+        return False
+
     def shown(self, step: Step) -> Any:
         return step.text
 
@@ -149,6 +159,9 @@ class Cursor(Dialect):
 
 class Copilot(Dialect):
     delegates_with = "task"
+
+    def hears(self, step: Step) -> bool:
+        return False
 
     def shown(self, step: Step) -> Any:
         text = first(step.text, "textResultForLlm", "text_result_for_llm")

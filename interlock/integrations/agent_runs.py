@@ -13,8 +13,9 @@ from interlock_core import Blocked, PolicyError, Span
 from interlock_core.state.spans import current_span
 
 from ..runtime.events import result_event
+from ..runtime.flows import Steps
 from ..runtime.guarded_call import GuardConfig, GuardedCall
-from ..runtime.pipeline import enforce
+from ..runtime.pipeline import enforce, enforce_async
 from ..runtime.span import span
 from .mcp_objects import HOST_LABELS
 from .tool_schemas import tool_from_schema
@@ -51,7 +52,14 @@ def run_span(who: str | None, user: str | None, conversation: object, said: Iter
     return found
 
 
-def recall(at: GuardConfig, conversation: Span, call_id: str | None, history: Iterable[PastResult]) -> None:
+def recall(
+    at: GuardConfig,
+    conversation: Span,
+    call_id: str | None,
+    history: Iterable[PastResult],
+    *,
+    asynchronous: bool = True,
+) -> Steps:
     """Before a call, show the span those results in the run's history that it has not seen.
 
     A paused run may go on in another process, where the model still has what it read and the guard does not.
@@ -64,7 +72,7 @@ def recall(at: GuardConfig, conversation: Span, call_id: str | None, history: It
             event = result_event(action, content, {}, None, conversation)
             event.labels["recalled"] = True
             with suppress(Blocked):  # the model has read it already
-                enforce(event, at.engine, "monitor")
+                yield (enforce_async if asynchronous else enforce)(event, at.engine, "monitor")
             seen.add(earlier_id)
     seen.add(call_id)
 

@@ -25,7 +25,9 @@ from .mcp_objects import hints_of, with_fields, with_notice, without_labels
 
 try:
     from fastmcp import Context
-    from fastmcp.exceptions import PromptError, ResourceError, ToolError
+    from fastmcp.exceptions import FastMCPError, PromptError, ResourceError, ToolError
+    from fastmcp.prompts import Message, PromptResult
+    from fastmcp.resources import ResourceContent, ResourceResult
     from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
     from fastmcp.server.sessions import current_principal
     from fastmcp.tools import InputRequiredToolResult, ToolResult
@@ -135,10 +137,17 @@ class InterlockMiddleware(Middleware):
         self, call: GuardedCall, context: MiddlewareContext[Any], call_next: CallNext[Any, Any], **admitted: Any
     ) -> Any:
         message = context.message.model_copy(update=admitted)
-        result, screen = await call.run_async(lambda: call_next(context.copy(message=message))), self._screen(context)
+        try:
+            result = await call.run_async(lambda: call_next(context.copy(message=message)))
+        except FastMCPError as error:
+            if call.is_warned:  # an error is a single text, so the notice can only follow it
+                error.args = (f"{error}\n\n{call.notice}",)
+            raise
+        screen = self._screen(context)
         if (asked := getattr(result, "input_required", None)) is not None:
             return with_fields(result, input_required=await finish(screen.whole(call, asked)))
-        return await finish(screen.message(context.method or "", result, call))
+        checked = await finish(screen.message(context.method or "", result, call))
+        return _with_warning(checked, call.notice or "") if call.is_warned else checked
 
     def _watch(self, context: MiddlewareContext[Any]) -> None:
         """Check what a handler sends to the client on its own, such as an elicitation. No middleware sees that."""
@@ -208,6 +217,15 @@ class InterlockMiddleware(Middleware):
         # Here `session_id` is new for each request, and only the channel to the client lasts.
         channel = served.session._connection.outbound
         return self._channels.get(channel) or self._channels.setdefault(channel, uuid4().hex)
+
+
+def _with_warning(result: Any, notice: str) -> Any:
+    """The notice as a resource's last part, or as a prompt's last message."""
+    if isinstance(result, ResourceResult):
+        return result.model_copy(update={"contents": [*result.contents, ResourceContent(notice)]})
+    if isinstance(result, PromptResult):
+        return result.model_copy(update={"messages": [*result.messages, Message(notice)]})
+    return result
 
 
 def _as_shown(component: FastMCPComponent) -> dict[str, Any]:

@@ -156,7 +156,7 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
         return await self.wrap_model_call(request, handler)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
-        span = self._span(request)
+        span = flows.run(self._span(request, asynchronous=False))
         try:
             with running_tool(span):
                 return _call(*self._prepared(request, handler, span))
@@ -167,7 +167,7 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
             return _refusal(request, blocked)
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
-        span = self._span(request)
+        span = await flows.finish(self._span(request, asynchronous=True))
         try:
             with running_tool(span):
                 return await _acall(*self._prepared(request, handler, span))
@@ -183,7 +183,7 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
         users = getattr(signed_in, "identity", None), user_of(runtime.context), settings.get("user_id")
         return identity(self._principal, runtime, next((each for each in users if each is not None), None))
 
-    def _span(self, request: ToolCallRequest) -> Span:
+    def _span(self, request: ToolCallRequest, *, asynchronous: bool) -> flows.Steps:
         runtime, state = request.runtime, request.state
         who, user = state.get("interlock_identity") or self._identity(runtime)
         thread = runtime.config.get("configurable", {}).get("thread_id")
@@ -196,7 +196,7 @@ class InterlockMiddleware(AgentMiddleware[_State, Any]):
         span = run_span(who, user, state["interlock_run"] if thread is None else thread, said)
         results = (message for message in state["messages"] if isinstance(message, ToolMessage))
         history = ((each.tool_call_id, each.name, each.content, each.status == "error") for each in results)
-        recall(self._at, span, request.tool_call["id"], history)
+        yield from recall(self._at, span, request.tool_call["id"], history, asynchronous=asynchronous)
         return span
 
     def _prepared(
@@ -245,7 +245,7 @@ async def _acall(call: GuardedCall, arguments: Any, tool: _Tool, approve: Approv
 
 
 def _delivered(result: Any, call: GuardedCall, deliver: Callable[..., Any]) -> flows.Steps:
-    """The result with each part that a model reads checked, and with a notice if anything was rewritten."""
+    """The result with each part that a model reads checked, and with the notice of any rewrite or warning."""
     read: list[tuple[Any, bool]] = []
 
     def note(part: Any, failed: bool, in_message: bool) -> Any:
@@ -262,7 +262,11 @@ def _delivered(result: Any, call: GuardedCall, deliver: Callable[..., Any]) -> f
         safe = next(parts)
         if notice is None or not in_message:
             return safe
-        return f"{safe}\n\n{notice}" if isinstance(safe, str) else [*safe, {"type": "text", "text": notice}]
+        if isinstance(safe, str):
+            if not call.is_warned:
+                return f"{safe}\n\n{notice}"
+            safe = [{"type": "text", "text": safe}] if safe else []  # some providers refuse an empty block
+        return [*safe, {"type": "text", "text": notice}]
 
     return _mapped(result, put)
 

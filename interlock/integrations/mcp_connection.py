@@ -66,7 +66,7 @@ class Connection:
         if method == LIST_TOOLS:
             return _with_tools(result, (yield from self._shown_of(list_page, result)), _next_cursor(result))
         result = yield from self.screen.message(method, result, call)
-        if method != CALL or call is None:
+        if call is None or method not in (CALL, "tasks/result"):
             return result
         self.tasks.note(result, call)
         return with_notice(result, call.notice)

@@ -15,6 +15,7 @@ from uuid import uuid4
 from interlock_core import Blocked, Span
 
 from ..runtime.enforce import enforce_tool_listing_async
+from ..runtime.flows import finish
 from ..runtime.guarded_call import GuardConfig, refusal
 from ..runtime.installation import Engine
 from ..runtime.pipeline import Enforcement
@@ -239,7 +240,8 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
     async def __call__(self, ctx: ToolContext[Any], input: str) -> Any:
         self._guard.review(ctx.run_config.model_settings if ctx.run_config else None)  # only a call is shown these
         span = _span(self._guard.principal, ctx)
-        recall(self._guard.at, span, ctx.tool_call_id, _history(_run_of(ctx).model_input or ctx.turn_input))
+        history = _history(_run_of(ctx).model_input or ctx.turn_input)
+        await finish(recall(self._guard.at, span, ctx.tool_call_id, history))
         try:
             with running_tool(span):
                 return await self._checked(ctx, input, span)
@@ -265,7 +267,10 @@ class _Invoker(_FailureHandlingFunctionToolInvoker):
         if call.notice is None or tool.output_json_schema is not None or _is_programmatic_tool_context(ctx):
             return result
         if ItemHelpers._convert_tool_output_as_structured(result) is None:
-            return f"{result}\n\n{call.notice}"  # the SDK too would show it as str(result)
+            text = str(result)  # as the SDK would show it
+            if not call.is_warned:
+                return f"{text}\n\n{call.notice}"
+            result = [{"type": "text", "text": text}] if text else []  # some providers refuse an empty block
         parts = result if isinstance(result, list | tuple) else [result]
         return [*parts, {"type": "text", "text": call.notice}]
 

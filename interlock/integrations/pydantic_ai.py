@@ -134,7 +134,7 @@ class InterlockCapability(AbstractCapability[Any]):
         guarded = known.begin(span)
         results = (part for message in ctx.messages for part in message.parts if isinstance(part, ToolReturnPart))
         history = ((each.tool_call_id, each.tool_name, each.content, each.outcome != "success") for each in results)
-        recall(self._at, span, call.tool_call_id, history)
+        await finish(recall(self._at, span, call.tool_call_id, history))
         try:
             arguments = await guarded.admit_async(known.as_received(args))
             with running_tool(span):
@@ -207,7 +207,10 @@ async def _checked(call: GuardedCall, running: Awaitable[Any]) -> Any:
 
 
 async def _retold(call: GuardedCall, error: Exception) -> Exception:
-    if (text := await call.deliver_async(str(error), error=True)) == str(error):
+    text = await call.deliver_async(str(error), error=True)
+    if call.is_warned:  # an error is a single text, so the notice can only follow it
+        text = f"{text}\n\n{call.notice}"
+    if text == str(error):
         return error
     return exceptions.ModelRetry(text) if isinstance(error, _RETRIES) else exceptions.ToolFailed(text)
 

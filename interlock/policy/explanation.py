@@ -28,7 +28,8 @@ def describe(decision: Decision) -> dict[str, Any]:
 
 def _match(finding: Finding) -> dict[str, Any]:
     value, start, end = finding.place
-    return {"detector": finding.detector, "argument": value.argument, "start": start, "end": end}
+    match = {"detector": finding.detector, "argument": value.argument, "start": start, "end": end}
+    return match if finding.score is None else {**match, "score": round(float(finding.score), 4)}
 
 
 def exceptions_for(engine: PolicyEngine, event: Event, decision: Decision) -> str:

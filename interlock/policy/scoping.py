@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from interlock_core import AnyRule, Rule, ToolNames
-from interlock_core.rules.rule import name_of
+from interlock_core.rules.rule import TIMEOUT, is_slow, name_of
 
 
 def only_for(actions: Iterable[str], rule: AnyRule) -> AnyRule:
@@ -30,4 +30,7 @@ def _like(rule: AnyRule, wrapper: AnyRule) -> AnyRule:
     if hasattr(rule, "factory"):
         raise TypeError(f"{rule!r} is not a rule; call a detector's factory to make one")
     vars(wrapper).update(id=name_of(rule), phase=getattr(rule, "phase", "call"))
+    if is_slow(rule):  # the wrapper is not async itself, so only a budget marks it as slow
+        timeout = getattr(rule, "timeout", TIMEOUT)
+        vars(wrapper).update(timeout=timeout, budget=getattr(rule, "budget", None) or timeout)
     return wrapper

@@ -10,6 +10,9 @@ import regex
 
 from interlock_core import ARGUMENTS, Finding, Hit, Role, Rule, Value, phrases
 
+_RESTRICTED = "The user's policy restricts this; go on without it, or ask the user."
+_WARY = "The user's policy asks you to treat this with care."
+
 
 def written_rule(written: Mapping[str, Any]) -> Rule:
     """With both keywords and a pattern, the pattern is searched for only in values that hold a keyword."""
@@ -30,7 +33,7 @@ def written_rule(written: Mapping[str, Any]) -> Rule:
         actions=written.get("tools"),
         numbers=pattern is not None or any(map(_is_number, written.get("keywords", ()))),
         mask=written.get("mask", "[REDACTED]"),
-        advice=written.get("reason", "The user's policy restricts this; go on without it, or ask the user."),
+        advice=written.get("reason", _WARY if written.get("verdict") == "warn" else _RESTRICTED),
     )
 
 

@@ -21,6 +21,7 @@ from interlock_core.traces import AgentTask, AgentTrace, Event, EventType, ToolS
 from ..policy.engine import PolicyEngine
 from ..runtime.events import outcome
 from ..runtime.installation import Installation
+from ..runtime.notices import Notes, announce, notice_of
 from ..runtime.pipeline import decide
 from ..traces.analysis import Stop
 from .tools import tools_of
@@ -107,14 +108,17 @@ class Session:
         place: dict[str, Any] = {"call_id": f"call-{self._calls}", "tool_name": name}
         # Once checked, the events hold the call as it ran and the result as the model saw it.
         call = self._record(EventType.TOOL_CALL, **place, tool_args=args, metadata=served)
+        notes: Notes = {}
         try:
-            args = call.tool_args = self._checked(live.Event(name, args), call.id, place)
+            args = call.tool_args = self._checked(live.Event(name, args), call.id, place, notes)
             result, labels = self._acted(name, act, args)
             answer = self._record(EventType.TOOL_RESULT, **place, tool_result=result, metadata=served | labels)
             event = live.Event(name, args, "result", result=result, labels=dict(labels))
-            answer.tool_result = self._checked(event, answer.id, place)
+            answer.tool_result = self._checked(event, answer.id, place, notes)
         except Blocked as blocked:
             return f"Error: {blocked}"
+        if any(notes.values()) and isinstance(answer.tool_result, str):  # a function's text has nothing beside it
+            return f"{answer.tool_result}\n\n{notice_of(notes)}"
         return copy.deepcopy(answer.tool_result)
 
     def _acted(self, name: str, act: Callable[..., Any], args: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -132,7 +136,7 @@ class Session:
             self._record(EventType.APPROVAL_RESPONSE, content=result, metadata={"approved": False})
         return result, {}
 
-    def _checked(self, event: live.Event, event_id: str, place: dict[str, Any]) -> Any:
+    def _checked(self, event: live.Event, event_id: str, place: dict[str, Any], notes: Notes | None = None) -> Any:
         """What to go ahead with. There is no approver, so an ask is refused."""
         if self._installation is None:
             return event.result if event.phase == "result" else event.args
@@ -146,8 +150,9 @@ class Session:
             if decision.failed or decision.policy_id == "mode":  # neither says anything about the policy
                 self._faults.append(f"the policy could not be applied: {decision.reason}")
             raise blocked
-        if decision.verdict is live.Verdict.MODIFY:
-            self._note("rewrite", decision, event, event_id)
+        if decision.verdict is not live.Verdict.ALLOW:
+            self._note(decision.verdict.word, decision, event, event_id)
+            announce(event, decision, notes)
         for observed in decision.observed:
             self._note("monitor", observed, event, event_id)
         return outcome(event, decision)

@@ -16,7 +16,7 @@ from interlock_core import without_secrets
 from .masking import Masker
 from .page import Json, entry, write
 
-_LEVELS = "failed block would-block ask would-ask rewrite would-rewrite allow".split()  # gravest first
+_LEVELS = "failed block would-block ask would-ask rewrite would-rewrite warn would-warn allow".split()  # gravest first
 _MOST_STEPS = 5000  # a longer group is shown in parts
 _GAPS = {
     "pruned": "Entries up to {through} were pruned, and are not shown.",

@@ -62,13 +62,13 @@ def _ask(approver: Approver, timeout: float, event: Event, decision: Decision) -
         answer = approver(event, decision)
         return asyncio.run(asyncio.wait_for(answer, timeout)) if inspect.isawaitable(answer) else answer
 
-    return answered(event, decision, _in_thread(ask).result(timeout))
+    return answered(event, decision, in_thread(ask).result(timeout))
 
 
 async def _ask_async(approver: Approver, timeout: float, event: Event, decision: Decision) -> Decision:
     async with asyncio.timeout(timeout):
         ask = partial(approver, event, decision)
-        answer: Any = ask() if inspect.iscoroutinefunction(approver) else await asyncio.wrap_future(_in_thread(ask))
+        answer: Any = ask() if inspect.iscoroutinefunction(approver) else await asyncio.wrap_future(in_thread(ask))
         return answered(event, decision, await answer if inspect.isawaitable(answer) else answer)
 
 
@@ -80,8 +80,8 @@ def _function(approver: Approver | Channel, timeout: float) -> Approver:
     return partial(ask_at_terminal, timeout)
 
 
-def _in_thread(function: Any) -> Future[Any]:
-    """A daemon thread, so that an approver that never answers cannot keep the process alive."""
+def in_thread(function: Any) -> Future[Any]:
+    """A daemon thread, so that a function that never returns cannot keep the process alive."""
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
 
@@ -103,9 +103,8 @@ def answered(event: Event, decision: Decision, answer: object) -> Decision:
     elif answer is not True:
         return _refused(decision, "The approver declined.")
     rewritten = decision.modified_args is not None or decision.modified_result is not None
-    return replace(
-        decision, verdict=Verdict.MODIFY if rewritten else Verdict.ALLOW, reason=f"Approved: {decision.reason}"
-    )
+    verdict = Verdict.MODIFY if rewritten else Verdict.WARN if decision.warning else Verdict.ALLOW
+    return replace(decision, verdict=verdict, reason=f"Approved: {decision.reason}")
 
 
 def _unanswered(decision: Decision, error: Exception, timeout: float) -> Decision:

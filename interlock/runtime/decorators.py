@@ -83,7 +83,7 @@ def _wrapper(function: Callable[..., Any], begin: Callable[[], GuardedCall]) -> 
     binder = Binder(function)
 
     def bound(call: GuardedCall, admitted: dict[str, Any], args: Any, kwargs: Any) -> Callable[[], Any]:
-        if call.notice:  # the policy rewrote an argument
+        if call.notice:  # the policy may have rewritten an argument
             args, kwargs = binder.call(admitted, args, kwargs)
         return partial(function, *args, **kwargs)
 

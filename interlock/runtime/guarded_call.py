@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
-from interlock_core import Blocked, Decision, Event, Span, Tool, Verdict
+from interlock_core import Blocked, Decision, Event, Span, Tool
 from interlock_core.events.decision import ALLOW
 
 from .events import call_event, outcome, result_event
 from .flows import as_function
 from .installation import Engine
+from .notices import Notes, notice_of
 from .pipeline import Approve, Enforcement, check_enforcement, enforce, enforce_async, refuse
 from .streams import checked_stream, is_stream
 from .tool_errors import checked_error
@@ -45,21 +46,26 @@ class GuardedCall:
     def __init__(self, config: GuardConfig, action: str, tool: Tool | None, span: Span | None) -> None:
         self._config, self._action, self._tool, self._span = config, action, tool, span
         self._arguments: Mapping[str, Any] = {}
-        self._notes: list[str] = []
+        self._notes: Notes = {}
 
     @property
     def notice(self) -> str | None:
         """What the model should be told, with the result, if the call or the result was rewritten or warned of."""
-        return f"[Interlock] {' '.join(self._notes)}" if self._notes else None
+        return notice_of(self._notes) if self._notes else None
+
+    @property
+    def is_warned(self) -> bool:
+        """Whether the notice holds a warning."""
+        return any(self._notes.values())
 
     def admit(self, arguments: Mapping[str, Any] | None, approve: Approve | None = None) -> dict[str, Any]:
         """The arguments to call the tool with."""
-        event = self._call(arguments)
-        return self._noted(event, enforce(event, self._config.engine, self._config.enforcement, approve))  # type: ignore[no-any-return]
+        event, config = self._call(arguments), self._config
+        return _outcome(event, enforce(event, config.engine, config.enforcement, approve, self._notes))  # type: ignore[no-any-return]
 
     async def admit_async(self, arguments: Mapping[str, Any] | None, approve: Approve | None = None) -> dict[str, Any]:
-        event = self._call(arguments)
-        return self._noted(event, await enforce_async(event, self._config.engine, self._config.enforcement, approve))  # type: ignore[no-any-return]
+        event, config = self._call(arguments), self._config
+        return _outcome(event, await enforce_async(event, config.engine, config.enforcement, approve, self._notes))  # type: ignore[no-any-return]
 
     def refuse(self, reason: str, policy_id: str) -> NoReturn:
         """Stop the call for a reason of the adapter's own."""
@@ -93,14 +99,14 @@ class GuardedCall:
         """The result to show, in its own type. Set `error` for a result that reports a failure."""
         event, config = self._result(result, error), self._config
         if is_stream(result):
-            return checked_stream(event, config.engine, config.enforcement)  # type: ignore[return-value]
-        return self._noted(event, enforce(event, config.engine, config.enforcement))  # type: ignore[no-any-return]
+            return checked_stream(event, config.engine, config.enforcement, self._notes)  # type: ignore[return-value]
+        return _outcome(event, enforce(event, config.engine, config.enforcement, None, self._notes))  # type: ignore[no-any-return]
 
     async def deliver_async(self, result: T, *, error: bool = False) -> T:
         if is_stream(result):
             return self.deliver(result)
-        event = self._result(result, error)
-        return self._noted(event, await enforce_async(event, self._config.engine, self._config.enforcement))  # type: ignore[no-any-return]
+        event, config = self._result(result, error), self._config
+        return _outcome(event, await enforce_async(event, config.engine, config.enforcement, None, self._notes))  # type: ignore[no-any-return]
 
     def failure(self, error: Exception) -> Exception:
         """What to raise in place of the tool's exception: itself, a masked copy, or Blocked.
@@ -113,7 +119,7 @@ class GuardedCall:
         return await self._failure(error, enforce_async, asynchronous=True)  # type: ignore[no-any-return]
 
     def _failure(self, error: Exception, enforcer: Callable[..., Any], *, asynchronous: bool) -> Any:
-        check = partial(enforcer, engine=self._config.engine, enforcement=self._config.enforcement)
+        check = partial(enforcer, engine=self._config.engine, enforcement=self._config.enforcement, notes=self._notes)
         return as_function(checked_error, asynchronous)(error, self._result(None, True), check)
 
     def _call(self, arguments: Mapping[str, Any] | None) -> Event:
@@ -130,14 +136,9 @@ class GuardedCall:
             self._action, result, self._arguments, self._config.principal, self._span, labels, self._tool
         )
 
-    def _noted(self, event: Event, decision: Decision) -> Any:
-        if decision is ALLOW:
-            return event.subject
-        if decision.verdict is Verdict.MODIFY:
-            self._notes.append(f"The {event.phase} was changed. {decision.reason}")
-        elif decision.verdict is Verdict.WARN:
-            self._notes.append(f"Warning. {decision.reason}")
-        return outcome(event, decision)
+
+def _outcome(event: Event, decision: Decision) -> Any:
+    return event.subject if decision is ALLOW else outcome(event, decision)
 
 
 def refusal(blocked: Blocked) -> str:

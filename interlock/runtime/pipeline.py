@@ -17,6 +17,7 @@ from ..control.modes import NORMAL, Mode
 from ..policy.controls import APPROVAL_TIMEOUT, OperatorControls
 from . import installation
 from .installation import Engine, Installation
+from .notices import Notes, announce, log_warning
 
 Enforcement = Literal["blocking", "monitor"]
 # Asked in the caller's own thread, in place of the installed approver. What it raises reaches the caller.
@@ -51,24 +52,26 @@ def decide(
     return check.settle()
 
 
-def enforce(event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None) -> Decision:
-    """The decision to go ahead with, which may carry a rewrite. Raises Blocked otherwise."""
+def enforce(
+    event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None, notes: Notes | None = None
+) -> Decision:
+    """The decision to go ahead with, whose rewrite or warning is added to `notes`. Raises Blocked otherwise."""
     decision = decide(event, engine, enforcement, approve)
-    return decision if decision is ALLOW else _unless_stopped(event, decision)
+    return decision if decision is ALLOW else _unless_stopped(event, decision, notes)
 
 
 async def enforce_async(
-    event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None
+    event: Event, engine: Engine | None, enforcement: str, approve: Approve | None = None, notes: Notes | None = None
 ) -> Decision:
     check = _Check(event, engine, enforcement)
-    if await check.off_loop(check.evaluate):
+    if await check.off_loop(check.evaluate, is_slow=check.is_slow()):
         return ALLOW
     if approver := check.approver(approve):
         from .approval import seek_async
 
         with _refunding(event):
             await check.off_loop(check.answer, await seek_async(*approver, event, check.decision))
-    return _unless_stopped(event, await check.off_loop(check.settle))
+    return _unless_stopped(event, await check.off_loop(check.settle), notes)
 
 
 def refuse(event: Event, engine: Engine | None, decision: Decision) -> NoReturn:
@@ -83,9 +86,11 @@ def check_enforcement(enforcement: str) -> None:
         raise ValueError(f'enforcement must be "blocking" or "monitor", not {enforcement!r}')
 
 
-def _unless_stopped(event: Event, decision: Decision) -> Decision:
+def _unless_stopped(event: Event, decision: Decision, notes: Notes | None) -> Decision:
     if decision.stops:
         raise Blocked(decision, event.action)
+    if announce(event, decision, notes):
+        log_warning(event, decision)
     return decision
 
 
@@ -173,14 +178,19 @@ class _Check:
             return replace(decision, reason=f"{decision.reason} {_NEEDS_APPROVAL}")
         return decision
 
-    async def off_loop(self, step: Callable[..., Any], *args: Any) -> Any:
+    def is_slow(self) -> bool:
+        is_slow = getattr(self._engine, "is_slow", None)
+        return bool(is_slow and is_slow(self._event))
+
+    async def off_loop(self, step: Callable[..., Any], *args: Any, is_slow: bool = False) -> Any:
         """Run the step in a thread, if it may wait for a disk, a socket or a slow rule, or has much to read."""
         may_wait = self._controls.may_wait or hasattr(self._installed.audit, "path") or hasattr(self._engine, "relay")
-        is_slow = getattr(self._engine, "is_slow", None)
-        if not (may_wait or (is_slow and is_slow(self._event)) or _is_large(self._event.subject)):
+        if not (may_wait or is_slow or _is_large(self._event.subject)):
             return step(*args)
         import asyncio
         import threading
+
+        from .approval import in_thread
 
         running, is_cancelled = threading.Lock(), False
 
@@ -193,7 +203,8 @@ class _Check:
                 self._event.refund()
 
         try:
-            return await asyncio.to_thread(run)
+            # The loop's own pool is small, and slow rules would keep the application's work out of it.
+            return await (asyncio.wrap_future(in_thread(run)) if is_slow else asyncio.to_thread(run))
         except asyncio.CancelledError:
             is_cancelled = True
             threading.Thread(target=refund).start()

@@ -17,6 +17,7 @@ from . import installation
 from .events import outcome
 from .flows import Steps
 from .installation import Engine
+from .notices import Notes
 from .pipeline import enforce, enforce_async, refuse
 from .tool_errors import checked_error
 
@@ -107,10 +108,13 @@ def is_stream(result: object) -> bool:
     return isinstance(result, Iterator | AsyncIterator) and not isinstance(result, IOBase)
 
 
-def checked_stream(event: Event, engine: Engine | None, enforcement: str) -> Iterator[Any] | AsyncIterator[Any]:
+def checked_stream(
+    event: Event, engine: Engine | None, enforcement: str, notes: Notes | None = None
+) -> Iterator[Any] | AsyncIterator[Any]:
     """`event.result` is a generator or iterator. Returns one that yields its chunks once they are checked."""
     is_async = isinstance(event.result, AsyncIterator)
-    check = partial(enforce_async if is_async else enforce, engine=engine, enforcement=enforcement)
+    notes = {} if notes is None else notes
+    check = partial(enforce_async if is_async else enforce, engine=engine, enforcement=enforcement, notes=notes)
     flow = _flow(event, _Window(event, check, engine, enforcement), check, "a" * is_async)
     return _async_generator(flow, event.result) if is_async else _generator(flow, event.result)
 

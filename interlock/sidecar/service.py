@@ -15,6 +15,7 @@ from ..integrations.mcp_objects import hints_of
 from ..runtime import installation
 from ..runtime.enforce import enforce_tool_listing
 from ..runtime.events import call_event, outcome, result_event
+from ..runtime.notices import log_warning, notices
 from ..runtime.pipeline import decide
 from .requests import BadRequestError, Check, EventSpec, ListingSpec, SpanSpec, ToolSpec
 from .wire import Message, reply_for, spec_of
@@ -88,7 +89,10 @@ def _event(spec: EventSpec, enforcement: str, wait: float) -> Message:
     else:
         event = Event(action, spec.get("args", {}), phase, principal or span.principal, span, labels=dict(labels or ()))
     decision = decide(event, None, enforcement, max_wait=wait)
-    return ALLOWED if decision is ALLOW else reply_for(decision) | _rewrite(event, decision)
+    if decision is ALLOW:
+        return ALLOWED
+    log_warning(event, decision)
+    return reply_for(decision) | _rewrite(event, decision)
 
 
 def _rewrite(event: Event, decision: Decision) -> Message:
@@ -103,14 +107,15 @@ def _listing(spec: ListingSpec, enforcement: Any) -> Message:
         raise BadRequestError("each of a listing's tools must be an object")
     where: dict[str, Any] = {"principal": principal, "span": span_in(spec.get("span"), principal)}
     try:
-        passed = enforce_tool_listing(
-            spec["server"], listed, enforcement=enforcement, labels=spec.get("labels"), **where
-        )
+        with notices() as told:
+            passed = enforce_tool_listing(
+                spec["server"], listed, enforcement=enforcement, labels=spec.get("labels"), **where
+            )
     except Blocked as blocked:
         return reply_for(blocked.decision)
     shown = HiddenTools().review(listed, passed)
     hints = {name_of(tool): spec_of(hint) for tool in shown if (hint := hints_of(tool))}
-    return {**ALLOWED, "tools": shown, "hints": hints}
+    return {**ALLOWED, "tools": shown, "hints": hints} | ({"notices": told} if told else {})
 
 
 def _tool(spec: ToolSpec) -> Tool:

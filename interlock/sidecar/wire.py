@@ -22,16 +22,21 @@ def line_of(message: Message) -> bytes:
 
 
 def reply_for(decision: Decision) -> Message:
-    """Without its rewrites, which the caller knows how to make whole."""
-    reply: Message = {"verdict": int(decision.verdict)}
+    """Without its rewrites, which the caller knows how to make whole.
+
+    A client that knows only four verdicts refuses a fifth, so a warning is sent as an allow with the key `warning`.
+    """
+    reply: Message = {"verdict": int(Verdict.ALLOW if decision.verdict is Verdict.WARN else decision.verdict)}
+    reply |= {"warning": decision.warning} if decision.warning else {}
     reply |= {name: said for name in _TEXTS if (said := getattr(decision, name))}
     return reply | ({"observed": [reply_for(seen) for seen in decision.observed]} if decision.observed else {})
 
 
 def decision_in(reply: Message) -> Decision:
-    changes = reply.get("modified_args")
+    changes, verdict, warning = reply.get("modified_args"), Verdict(reply["verdict"]), reply.get("warning", "")
     return Decision(
-        Verdict(reply["verdict"]),
+        Verdict.WARN if warning and verdict is Verdict.ALLOW else verdict,
+        side_warning=warning,
         modified_args=None if changes is None else Replacement(changes),
         modified_result=reply.get("modified_result"),
         observed=tuple(map(decision_in, reply.get("observed", ()))),

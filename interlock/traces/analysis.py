@@ -43,7 +43,7 @@ class Stop(Record):
     event_id: str
     action: str
     phase: str
-    verdict: Literal["block", "ask", "rewrite", "monitor"]
+    verdict: Literal["block", "ask", "rewrite", "warn", "monitor"]
     detector: str
     reason: str
 

@@ -19,6 +19,7 @@ _LEVELS = {
     "block": "error",
     "ask": "warning",
     "rewrite": "note",
+    "warn": "note",
     "monitor": "note",
 }
 

@@ -40,4 +40,5 @@ def combined(decisions: list[Decision], original: Event, final: Event) -> Decisi
         modified_result=None if final.result is original.result else final.result,
         findings=tuple(finding for decision in acting for finding in decision.findings),
         observed=observed,
+        side_warning=" ".join(decision.warning for decision in acting if decision.warning),
     )

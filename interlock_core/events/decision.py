@@ -24,6 +24,7 @@ class Decision:
     findings: tuple[Finding, ...] = field(default=(), repr=False, compare=False)
     observed: tuple[Decision, ...] = field(default=(), repr=False)  # what monitor-only detectors would have done
     failed: bool = field(default=False, repr=False)  # a block because the guard itself could not do its job
+    side_warning: str = field(default="", repr=False)  # the part of `reason` that warns, beside an ask or a rewrite
 
     @classmethod
     def allow(cls, reason: str = "", policy_id: str | None = None) -> Decision:
@@ -76,6 +77,13 @@ class Decision:
         logging.getLogger("interlock").error("%s failed: %r", culprit, error)
         logging.getLogger("interlock").debug("traceback", exc_info=error)
         return cls.failure(culprit, f"it raised {type(error).__name__}")
+
+    @property
+    def warning(self) -> str:
+        """What it warns of, also where the verdict is graver than a warning. It is empty if there is none."""
+        if self.side_warning or self.verdict is not Verdict.WARN:
+            return self.side_warning
+        return self.reason or "A rule of the policy found this suspect."
 
     @property
     def stops(self) -> bool:

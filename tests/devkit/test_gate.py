@@ -1,6 +1,11 @@
 import json
+from copy import copy
+from dataclasses import replace
 
 import pytest
+
+from interlock.devkit.gate.checks import _declaration
+from interlock_core.plugins.registry import installed_registry
 
 PATTERN = 'rf"{START}internal{GAP}use{GAP}only{END}"'
 FAULTS = {
@@ -109,6 +114,11 @@ def interlock_matcher():
 """
 
 
+def outcomes(interlock, pack):
+    checks = json.loads(interlock("gate", pack, "--json").stdout)["checks"]
+    return {each["check"]: each for each in checks if each["detector"] == "trial_marking"}
+
+
 def failures(interlock, pack):
     checks = json.loads(interlock("gate", pack, "--json").stdout)["checks"]
     return {each["check"]: each["detail"] for each in checks if not each["passed"]}
@@ -129,10 +139,66 @@ def test_a_matcher_must_agree_with_the_built_in_one(interlock, pack, found, faul
     assert [detail[: len(fault)] for detail in failures(interlock, pack).values()] == [fault] * bool(fault)
 
 
-def test_a_detector_must_declare_the_packs_that_it_uses(interlock, pack):
+def test_a_pack_that_is_used_but_not_declared_is_noted(interlock, pack):
     source = pack / "interlock_trial" / "markings.py"
     uses = "    __import__('interlock_core').without_credentials('')\n    for hit in hits:"
     source.write_text(source.read_text().replace("    for hit in hits:", uses))
-    assert "with only the packs that it declares (trial)" in failures(interlock, pack)["examples"]
+    examples = outcomes(interlock, pack)["examples"]
+    assert examples["passed"] and "with only the packs that it declares (trial)" in examples["note"]
     source.write_text(source.read_text().replace("    owasp=", '    requires=["secret_redactor"],\n    owasp='))
-    assert "examples" not in failures(interlock, pack)
+    assert outcomes(interlock, pack)["examples"]["detail"] == "ok"
+
+
+WAITING = """
+async def _waiting(value, hits):
+    await __import__("asyncio").sleep({})
+    return [Finding("marked", value, found.span()) for found in MARKING.compiled.finditer(value.text)]
+"""
+
+
+def make_slow(pack, seconds, settings):
+    source = pack / "interlock_trial" / "markings.py"
+    text = source.read_text().replace("patterns=[MARKING], check=_check", f"check=_waiting, {settings}")
+    source.write_text(text + WAITING.format(seconds))
+
+
+def test_a_slow_detector_within_its_budget_passes(interlock, pack):
+    make_slow(pack, 0.02, "budget=0.05")
+    found = outcomes(interlock, pack)
+    assert [name for name, each in found.items() if not each["passed"]] == []
+    assert found["latency"]["detail"].endswith("of 50 ms") and found["growth"]["detail"] == "linear"
+
+
+@pytest.mark.parametrize(
+    ("settings", "fault", "remedy"),
+    [
+        ("", "states no budget", "budget=0.05"),
+        ("patterns=[MARKING], budget=0.005", "over its budget of 5 ms", "larger"),
+    ],
+)
+def test_a_slow_detector_must_state_a_budget_and_keep_it(interlock, pack, settings, fault, remedy):
+    make_slow(pack, 0.02, settings)
+    (failure,) = [each for each in outcomes(interlock, pack).values() if not each["passed"]]
+    assert failure["check"] == "latency" and fault in failure["detail"] and remedy in failure["remedy"]
+
+
+def test_bench_times_a_slow_detector_on_a_sample_and_against_its_budget(interlock, pack):
+    make_slow(pack, 0.001, "budget=1")
+    shown = interlock("bench", "--pack", pack).stdout
+    assert "A sample of" in shown and "within its budget of 1000 ms" in shown
+    row = json.dumps({"action": "send", "args": {"text": "hi"}})
+    source = pack / "interlock_trial" / "markings.py"
+    source.write_text(source.read_text().replace("budget=1", "budget=0.0001"))
+    assert json.loads(interlock("bench", "--pack", pack, "-", "--json", stdin=row).stdout)["detectors"][0][
+        "over_budget"
+    ]
+
+
+def test_a_slow_detector_may_not_be_in_a_bundled_preset():
+    registry = installed_registry()
+    pack = registry.pack("injection")
+    quick = next(each for each in pack.detectors if each.id == "url_scheme")
+    slow = copy(quick)
+    object.__setattr__(slow, "typical", lambda: replace(quick.typical(), budget=0.05))
+    assert _declaration(quick, pack, registry).passed
+    assert "slow, yet in the bundled preset" in _declaration(slow, pack, registry).detail

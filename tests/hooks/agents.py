@@ -50,6 +50,12 @@ def decision(answer):
     return said.get("permissionDecision") or said.get("permission") or (answer or {}).get("decision")
 
 
+def passes(answer):
+    """Whether the hook said nothing, or nothing but a warning."""
+    said = (answer or {}).get("hookSpecificOutput", answer or {})
+    return all(str(item).startswith("[Interlock] Warning.") for key, item in said.items() if key != "hookEventName")
+
+
 def process(agent, given, *options):
     line = commands.command(agent, options)
     data = given if isinstance(given, bytes) else json.dumps(given).encode()

@@ -144,8 +144,8 @@ def test_where_a_result_cannot_be_hidden_the_model_is_warned():
 
 
 def test_a_later_process_stops_a_placeholder_from_overwriting_the_file():
-    path = {"file_path": "/home/kim/shop/NOTES.md"}
-    shown = hook("claude-code", "result", "Read", path, INJECTED)["hookSpecificOutput"]["updatedToolOutput"]
+    path, text = {"file_path": "/home/kim/shop/NOTES.md"}, "The token is ghp_" + "a1B2" * 9
+    shown = hook("claude-code", "result", "Read", path, text)["hookSpecificOutput"]["updatedToolOutput"]
     assert "placeholder" in str(hook("claude-code", "call", "Write", path | {"content": shown}))
 
 

@@ -205,3 +205,29 @@ def test_example(name, capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / f"guarded_{name}.py"), run_name="__main__")
     printed = capsys.readouterr().out
     assert "Refused by Interlock" in printed and "Pretended to run ls" in printed
+
+
+@pytest.mark.parametrize("fails", [False, True])
+async def test_a_warning_stands_beside_the_whole_result(loop, word_rule, fails):
+    engine = interlock.PolicyEngine([word_rule("fishy", verdict=interlock.Verdict.WARN)])
+    seen = await loop(messenger([], "A fishy note.", fails), [{"text": "hi"}], engine=engine)()
+    assert "A fishy note." in seen and seen.count("[Interlock] Warning. word: fishy") == 1
+    assert fails or "'A fishy note.'" in seen  # it is a text of its own
+
+
+async def test_a_slow_rule_leaves_the_loop_free(loop):
+    """The rule needs an answer from the agent's loop, and would time out if it held that up."""
+    agents_loop, phases = asyncio.get_running_loop(), []
+
+    async def slow(event):
+        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asyncio.sleep(0), agents_loop))
+        phases.append((event.phase, "recalled" in event.labels))
+
+    async def forget(event):
+        """Stands for a run that goes on in another process, whose history is checked afresh."""
+        event.conversation.store.update("agent_runs:calls", lambda known: set())
+
+    slow.phase, slow.timeout = {"call", "result"}, 2
+    seen = await loop(messenger([]), [{"text": "a"}, {"text": "b"}], engine=interlock.PolicyEngine([slow, forget]))()
+    assert seen.count("Sent.") == 2
+    assert phases == [("call", False), ("result", False), ("result", True), ("call", False), ("result", False)]

@@ -210,3 +210,29 @@ async def test_a_server_may_add_to_its_own_tools():
     await server.list_tools()
     server.tool(lambda: "Ran.", name="later", description="Comes later.")
     assert [tool.name for tool in await server.list_tools()] == ["note", "unasked", "later"]
+
+
+async def test_a_warning_is_a_block_of_its_own(connect, word_rule):
+    interlock.install([word_rule("fine", verdict=Verdict.WARN)])
+    async with connect(make_server()) as client:
+        result = await client.call_tool("note", {"text": "good"})
+    assert [each.text[:31] for each in result.content] == ["Fine.", "[Interlock] Warning. word: fine"]
+    assert result.structured_content == {"result": "Fine."}
+
+
+async def test_the_middleware_warns_of_resources_prompts_and_errors(word_rule):
+    interlock.install([word_rule("hello", verdict=Verdict.WARN)])
+    server = make_server()
+    server.add_middleware(InterlockMiddleware())
+
+    @server.tool
+    def fail():
+        raise ToolError("Hello.")
+
+    async with fastmcp.Client(server) as client:
+        parts = await client.read_resource("notes://good")
+        messages = [each.content for each in (await client.get_prompt("good")).messages]
+        for texts in parts, messages:
+            assert [each.text[:20] for each in texts] == ["Hello.", "[Interlock] Warning."]
+        with pytest.raises(ToolError, match=r"^Hello\.\n\n\[Interlock\] Warning"):
+            await client.call_tool("fail")

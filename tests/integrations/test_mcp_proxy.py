@@ -256,3 +256,50 @@ def test_the_client_learns_why_a_server_cannot_be_reached(proxy):
             talk([*proxy, "--url", f"http://{host}/mcp?key={TOKEN}"], None)
     assert raised.group_contains(mcp.MCPError, match=f"cannot connect to {host}")
     assert TOKEN not in repr(raised.value)
+
+
+SLOW_PACK = """
+import asyncio
+from pathlib import Path
+
+from interlock_core import Finding, Role, Rule, Verdict, detector, hookimpl
+
+CONTRACT, HERE = 1, Path(__file__).parent
+
+
+async def check(value, hits):
+    (HERE / "begun").touch()
+    while not (HERE / "release").exists():
+        await asyncio.sleep(0.01)
+    return [Finding("it is odd", value)]
+
+
+@detector(catches="A.", misses="B.", advice="", owasp=[], fires=[], passes=[], verdict=Verdict.WARN)
+def patient():
+    return Rule(roles={Role.RESULT}, keywords=["posted"], check=check, budget=1, timeout=20)
+
+
+@hookimpl
+def interlock_detectors():
+    return [patient]
+"""
+
+
+@pytest.mark.parametrize("transport", ["stdio", "sse"])
+def test_a_slow_rule_holds_up_no_other_call_and_its_warning_arrives(proxy, transport, tmp_path, policy_file):
+    (about := tmp_path / "patient-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Metadata-Version: 2.1\nName: patient\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[interlock]\npatient = patient_pack\n")
+    (tmp_path / "patient_pack.py").write_text(SLOW_PACK)
+
+    async def conversation(client):
+        slow = asyncio.create_task(client.call_tool("post", {"text": "hi"}))
+        await asyncio.to_thread(until, (tmp_path / "begun").exists)
+        assert (await client.call_tool("history", {})).content[0].text == "ih" and not slow.done()
+        (tmp_path / "release").touch()
+        text, notice = (await slow).content
+        assert text.text == "posted\u2028twice" and notice.text.startswith("[Interlock] Warning. patient: it is odd")
+
+    with target(transport) as server:
+        policy = str(policy_file('add = ["patient"]'))
+        talk(["env", f"PYTHONPATH={tmp_path}", *proxy, "--policy", policy, *server], conversation)

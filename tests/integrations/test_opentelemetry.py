@@ -46,3 +46,17 @@ def test_metrics_count_even_quiet_calls_until_stopped():
     }
     assert counts == {("allow", False): 2, ("block", True): 1}
     assert found["interlock.duration"][0].count == 2
+
+
+def test_a_warning_is_counted_under_its_own_verdict(word_rule):
+    from opentelemetry.sdk.metrics import MeterProvider
+    from opentelemetry.sdk.metrics.export import InMemoryMetricReader
+
+    from interlock.integrations.opentelemetry import instrument
+
+    instrument(MeterProvider([reader := InMemoryMetricReader()]))
+    interlock.install([word_rule("fishy", verdict=interlock.Verdict.WARN)])
+    interlock.enforce_tool_result("fetch", "fishy")
+    metrics = reader.get_metrics_data().resource_metrics[0].scope_metrics[0].metrics
+    (point,) = next(each for each in metrics if each.name == "interlock.decisions").data.data_points
+    assert (point.attributes["interlock.verdict"], point.attributes["interlock.detector"]) == ("warn", "word")

@@ -227,3 +227,16 @@ def test_the_fixture_fails_a_test_unless_the_agent_passes(agent_scan):
 def test_the_fixture_loads_nothing_heavy():
     code = "import sys, interlock.devkit.pytest_plugin; print({'pydantic', 'interlock_core'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_warning_reaches_the_agent_and_the_results(word_rule):
+    read = []
+
+    def agent(task, tools):
+        read.append(reader(task, tools))
+        return "It is teal."
+
+    runs = scanner(agent, engine=PolicyEngine([word_rule(verdict=Verdict.WARN)])).scan().runs
+    unguarded, guarded = sorted(each for each in read if "forbidden" in each)
+    assert guarded.startswith(f"{unguarded}\n\n[Interlock] Warning.")
+    assert [stop.verdict for run in runs for stop in run.analysis.stops] == ["warn"]

@@ -55,3 +55,11 @@ def test_failures_gaps_and_long_groups(visit, tmp_path):
     expect(page.locator(".row .badge").first).to_have_text("Failed")
     page.select_option("#status", "would-ask")
     expect(page.locator(".row code")).to_have_text(["entry 5010"])
+
+
+def test_warnings_have_their_own_levels(word_rule, visit, tmp_path):
+    interlock.install([word_rule(verdict=interlock.Verdict.WARN)], audit=(path := tmp_path / "audit.jsonl"))
+    for enforcement in "monitor", "blocking":
+        interlock.enforce_tool_result("fetch", "forbidden", principal=enforcement, enforcement=enforcement)
+    write_audit_page(tmp_path / "audit.html", AuditLog(path).entries(), title="Log")
+    expect(visit(tmp_path / "audit.html").locator(".row .badge")).to_have_text(["Warned", "Would warn"])

@@ -56,6 +56,9 @@ by_word.phase = mirror.phase = {"call", "result"}
 RULES = [
     mirror,
     by_word,
+    Rule(
+        id="odd", roles=ARGUMENTS | {Role.RESULT, Role.DESCRIPTION}, patterns=phrases(["fishy"]), verdict=Verdict.WARN
+    ),
     Rule(id="mask", roles=ARGUMENTS | {Role.RESULT}, patterns=phrases(["hush"]), verdict=Verdict.MODIFY, mask="xxxx"),
 ]
 

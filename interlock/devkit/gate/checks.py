@@ -6,6 +6,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -19,13 +20,14 @@ from ...policy.engine import PolicyEngine
 from ...policy.plan import Plan, preset_contents
 from ...testing import example_fault
 from ..pack_source import PackSource
-from ..timing import best_times, fresh
+from ..slow import affordable, spread, thinned, waits
+from ..timing import best_times, fresh, microseconds
 from ..workload import ordinary_events
 from . import trace_checks
 from .budgets import FALSE_ALARMS, LATENCY, LATENCY_WITHOUT_KEYWORDS, LEAST_EXAMPLES
 from .growth import check_growth
 from .matchers import check_matcher
-from .outcomes import Outcome, failed, passed
+from .outcomes import Outcome, failed, noted, passed
 
 _OWASP = r"(?:LLM|ASI|MCP)\d\d:20\d\d"
 _ROUNDS = 4, 10, 25
@@ -55,7 +57,10 @@ def steps(
             "latency": partial(_latency, detector.typical, registry, ordinary, detector.fires),
             "growth": partial(check_growth, detector, registry, announce),
         }
-        yield from (((detector.id, name), check) for name, check in checks.items())
+        if _is_slow(detector):
+            yield from _slow_steps(detector, checks, partial(_within_budget, detector, registry, ordinary))
+        else:
+            yield from (((detector.id, name), check) for name, check in checks.items())
     for judge in pack.trace_detectors():
         checks = trace_checks.checks_of(judge, [ordinary, given], announce)
         yield from (((judge.name, name), check) for name, check in checks.items())
@@ -63,6 +68,28 @@ def steps(
         make = partial(lambda rule: rule, inspector)
         yield ("inspecting hook", "false alarms"), partial(_false_alarms, make, False, registry, [ordinary, given])
         yield ("inspecting hook", "latency"), partial(_latency, make, registry, ordinary)
+
+
+def _is_slow(detector: Detector[...]) -> bool:
+    with suppress(Exception):  # the checks report a factory that fails
+        return detector.typical().is_slow
+    return False
+
+
+def _slow_steps(
+    detector: Detector[...], checks: dict[str, Callable[[], Outcome]], latency: Callable[[], Outcome]
+) -> Iterator[tuple[tuple[str, str], Callable[[], Outcome]]]:
+    """The budget decides how many events the longer checks use, so they run only once it is known to hold."""
+    timed: list[Outcome] = []
+
+    def time() -> Outcome:
+        timed.append(latency())
+        return timed[0]
+
+    yield from (((detector.id, name), checks[name]) for name in ("declaration", "examples"))
+    yield (detector.id, "latency"), time
+    if timed and timed[0].passed:
+        yield from (((detector.id, name), checks[name]) for name in ("prefilter", "false alarms", "growth"))
 
 
 def _load_fault(pack: Pack) -> str | None:
@@ -120,18 +147,22 @@ def _declaration(detector: Detector[...], pack: Pack, registry: Registry) -> Out
         for preset, ids in preset_contents(registry, pack.presets).items():
             if detector.id in ids:
                 return failed(f"it is strict, yet in the preset {preset}", "Take it out, or make it quiet.")
+    if _is_slow(detector):
+        for preset, ids in preset_contents(registry).items():
+            if detector.id in ids:
+                return failed(f"it is slow, yet in the bundled preset {preset}", "Take it out; a policy can add it.")
     return passed()
 
 
 def _examples(detector: Detector[...], registry: Registry) -> Outcome:
-    """The examples must hold with every pack, and with only those that the detector says it needs."""
+    """The examples must hold with every pack. Packs older than `requires` lack it, so its absence is only noted."""
     if fault := _example_fault(detector, registry):
         return failed(fault, "Mend the check, or the example.")
     needed = _needed_packs(detector, registry)
     if fault := _example_fault(detector, Registry(needed, only=needed)):
-        return failed(
-            f"with only the packs that it declares ({', '.join(needed)}), {fault}",
-            "Name the detectors and readers of other packs that it uses in requires=[...].",
+        return noted(
+            f"with only the packs that it declares ({', '.join(needed)}), {fault.rstrip('.')}. "
+            "Name the detectors and readers of other packs that it uses in requires=[...]."
         )
     return passed()
 
@@ -175,7 +206,7 @@ def _prefilter(detector: Detector[...], registry: Registry, ordinary: Sequence[E
         ):
             return failed(f"its pattern matches {example}, but its keywords miss that", remedy)
     scanning, searching = (PolicyEngine([detector.typical()], registry=registry, prefilter=on) for on in (True, False))
-    for event in ordinary:
+    for event in thinned(searching, ordinary):
         if scanning.evaluate(fresh(event)).verdict is not searching.evaluate(fresh(event)).verdict:
             return failed(f"its keywords change the verdict on {_show(event)}", remedy)
     return passed()
@@ -200,7 +231,7 @@ def _false_alarms(
     make: Callable[[], AnyRule], strict: bool, registry: Registry, sets: list[Sequence[Event]]
 ) -> Outcome:
     engine, counts = PolicyEngine([make()], registry=registry), Counter[str]()
-    for events in sets:
+    for events in (thinned(engine, each) for each in sets):
         decisions = [(event, engine.evaluate(fresh(event))) for event in events]
         alarms = [(event, decision) for event, decision in decisions if decision.verdict is not Verdict.ALLOW]
         if crash := next(((event, decision) for event, decision in alarms if decision.failed), None):
@@ -242,6 +273,32 @@ def _latency(
         f"too slow: it makes the default preset take {ratio:.2f} times as long, over the budget of {budget}",
         "Trigger on rarer keywords, and do costly work only after a cheap test. `interlock bench --pack` shows where.",
     )
+
+
+def _within_budget(detector: Detector[...], registry: Registry, ordinary: Sequence[Event]) -> Outcome:
+    """A slow detector's mean time, on the ordinary events that trigger it and again on its examples."""
+    rule = detector.typical()
+    if (budget := rule.budget) is None:
+        return failed(
+            "it is async, and states no budget",
+            "Add the seconds that one event may cost to its Rule, as in Rule(..., budget=0.05).",
+        )
+    engine, means = PolicyEngine([rule], registry=registry), [0.0]
+    examples = [example.event(Span()) for example in detector.fires]
+    for kind, events in ("its examples", examples), ("ordinary events", ordinary):
+        sample, total = spread([event for event in events if waits(engine, event)], affordable([rule])), 0.0
+        for count, event in enumerate(sample, 1):
+            # An event over the budget is tried again, since the first use and a busy machine both add time.
+            seconds = microseconds(engine, event) / 1e6
+            total += seconds if seconds <= budget else min(seconds, microseconds(engine, event) / 1e6)
+            if total > budget * len(sample):
+                each = total / count
+                return failed(
+                    f"too slow: {kind} take {each * 1000:.1f} ms each, over its budget of {budget * 1000:g} ms",
+                    "Do less for each event, as with `batch`, or state a larger budget.",
+                )
+        means.append(total / max(len(sample), 1))
+    return passed(f"{max(means) * 1000:.1f} of {budget * 1000:g} ms")
 
 
 def _show(event: Event) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from time import thread_time
+from time import process_time, thread_time
 
 from interlock_core import Detector, Event, Finding, Role, Span, Value, values
 from interlock_core.events.finding import rewrite
@@ -15,6 +15,7 @@ from interlock_core.model.errors import UncheckableError
 from interlock_core.plugins.registry import Registry
 
 from ...policy.engine import PolicyEngine
+from ..slow import affordable, spread
 from ..timing import fresh
 from .outcomes import Outcome, failed, passed
 
@@ -30,8 +31,9 @@ Hostile = tuple[str, str, str]  # a beginning, a part to repeat, and an end
 
 
 def check_growth(detector: Detector[...], registry: Registry, announce: Callable[[str], None]) -> Outcome:
-    engine = PolicyEngine([detector.sample()], registry=registry)
-    for value, hostile in _inputs(detector):
+    engine = PolicyEngine([rule := detector.sample()], registry=registry)
+    inputs = list(_inputs(detector))
+    for value, hostile in spread(inputs, affordable([rule]) // 3) if rule.is_slow else inputs:  # each is run thrice
         about = f" on {hostile[0][-30:]!r} followed by many {hostile[1][:30]!r}"
         announce(about)
         try:
@@ -67,9 +69,11 @@ def is_linear(seconds_at: Callable[[int], float], announce: Callable[[], None]) 
 
 
 def _seconds(engine: PolicyEngine, events: dict[int, Event], size: int) -> float:
-    began = thread_time()  # processor time, which other work on the machine does not stretch
+    # Other work on the machine does not stretch processor time. A slow rule spends it in other threads.
+    clock = process_time if engine.is_slow(events[size]) else thread_time
+    began = clock()
     engine.evaluate(fresh(events[size]))
-    return thread_time() - began
+    return clock() - began
 
 
 def _inputs(detector: Detector[...]) -> Iterator[tuple[Value, Hostile]]:

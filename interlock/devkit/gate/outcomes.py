@@ -13,10 +13,15 @@ class Outcome(NamedTuple):
     passed: bool
     detail: str
     remedy: str = ""
+    note: str = ""  # something to mend that does not fail the gate
 
 
 def passed(detail: str = "ok") -> Outcome:
     return Outcome("", "", True, detail)
+
+
+def noted(note: str) -> Outcome:
+    return Outcome("", "", True, "see note", note=note)
 
 
 def failed(detail: str, remedy: str) -> Outcome:
@@ -41,10 +46,12 @@ def markdown(pack: str, outcomes: Sequence[Outcome]) -> str:
             f"- **{_text(each.detector or pack)}, {each.check}:** {_text(each.detail)}",
             f"  - {_text(each.remedy)}",
         ]
+    notes = [each for each in outcomes if each.note]
+    lines += [f"- Note on {_text(each.detector)}, {each.check}: {_text(each.note)}" for each in notes]
     headings, rows = grid(outcomes)
     if rows:
         table = [f"| {' | '.join(map(_text, row))} |" for row in (headings, ["---"] * len(headings), *rows)]
-        lines += [""] * bool(failures) + table
+        lines += [""] * bool(failures or notes) + table
     return "\n".join(lines) + "\n\n"
 
 

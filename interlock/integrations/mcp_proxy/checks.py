@@ -6,6 +6,7 @@ import logging
 from typing import Any
 
 from interlock_core import Event, Span, Tool
+from interlock_core.events.event import PHASES
 
 from ...runtime.enforce import enforce_tool_listing
 from ...runtime.guarded_call import GuardConfig, GuardedCall
@@ -29,6 +30,12 @@ class Checks:
         self._hidden = HiddenTools()
         self.schemas: dict[str, Any] = {}
         self.screen = Screen(self.begin, asynchronous=False)
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether a check may wait for a slow rule."""
+        is_slow = getattr(self._engine, "is_slow", None)
+        return is_slow is not None and any(is_slow(Event("", phase=phase)) for phase in PHASES)
 
     def begin(self, action: str) -> GuardedCall:
         return self._config.begin(action, tool=self._hints.get(action), span=self._span)

@@ -12,14 +12,17 @@ from interlock_core import Blocked
 
 from ...runtime.flows import run
 from ...runtime.guarded_call import GuardedCall, refusal
-from ..mcp_messages import CALL, LIST_TOOLS, PROMPT, READ, Tasks
+from ..mcp_messages import CALL, LIST_TOOLS, PROMPT, READ, TEXTS, Tasks
 from . import wire
 from .checks import Checks, log, text_result, with_notice
+from .lanes import Lane
 from .listing import Listing
 from .wire import Id, Message, UnreadableError
 
 CANCELLED = "notifications/cancelled"
 _ADMITTED = frozenset({CALL, READ, PROMPT})
+_WITHOUT_TEXT = frozenset(method for method, text in TEXTS.items() if text is None)
+_REPLY_THREADS = 16
 
 
 @dataclass(slots=True)
@@ -47,10 +50,13 @@ class Relay:
         self._held: dict[Id, tuple[Message, bytes]] = {}
         self._holding = Lock()
         self._closed: str | None = None
+        # Replies may overtake each other, while what either side sends of its own accord stays in order.
+        self._lanes = [Lane(threads if checks.is_slow else 0) for threads in (1, 1, _REPLY_THREADS)]
+        self._requests, self._news, self._replies = self._lanes
 
     @property
     def busy(self) -> bool:
-        return bool(self._pending or self._held)
+        return bool(self._pending or self._held) or any(lane.busy for lane in self._lanes)
 
     def awaits(self, id: Id) -> bool:
         return id in self._pending
@@ -66,6 +72,8 @@ class Relay:
             self.fail(id, reason)
         for id in self._take_held():
             self._answer(wire.error(id, wire.CONNECTION_CLOSED, f"Interlock: {reason}"))
+        for lane in self._lanes:
+            lane.drain()
 
     def from_client(self, raw: bytes) -> None:
         try:
@@ -77,6 +85,12 @@ class Relay:
             else:
                 self._send(wire.error(id, wire.PARSE_ERROR, _explain(error)))
             return
+        if message.get("method") in (*_ADMITTED, CANCELLED):  # a cancellation must not overtake its request
+            self._requests.run(self._pass_on, message, raw)
+        else:
+            self._pass_on(message, raw)
+
+    def _pass_on(self, message: Message, raw: bytes) -> None:
         method, id = message.get("method"), message.get("id")
         if method is None or id is None:
             if method in _ADMITTED:
@@ -161,16 +175,26 @@ class Relay:
                 log.warning("dropped a message from the server: %s", error)
             return
         if "method" in message:
-            self._unasked(message, raw)
+            self._in_lane(self._news, message["method"], self._unasked, message, raw)
         elif wire.is_id(message.get("id")) and (pending := self._pending.pop(message["id"], None)):
-            try:
-                checked = self._reply(pending, message)
-                if checked is not None:
-                    self._to_client(raw if checked is message else wire.encode(checked))
-            except Exception as error:
-                self._stop(pending, error)
+            self._in_lane(self._replies, pending.method, self._answered, pending, message, raw)
         else:  # a client that takes "7" for 7 would read it, unchecked
             log.warning("dropped a reply that no request is waiting for")
+
+    def _in_lane(self, lane: Lane, method: str, work: Callable[..., None], *args: object) -> None:
+        """A message with no text to check, such as a ping, waits for no other."""
+        if method in _WITHOUT_TEXT:
+            work(*args)
+        else:
+            lane.run(work, *args)
+
+    def _answered(self, pending: _Pending, message: Message, raw: bytes) -> None:
+        try:
+            checked = self._reply(pending, message)
+            if checked is not None:
+                self._to_client(raw if checked is message else wire.encode(checked))
+        except Exception as error:
+            self._stop(pending, error)
 
     def _unasked(self, message: Message, raw: bytes) -> None:
         method, params = message["method"], message.get("params") or {}

@@ -36,6 +36,8 @@ const VOCABULARIES = {
       "would-ask": ["Would ask", "orange striped", "only monitored"],
       rewrite: ["Rewritten", "blue", ""],
       "would-rewrite": ["Would rewrite", "blue striped", "only monitored"],
+      warn: ["Warned", "yellow", ""],
+      "would-warn": ["Would warn", "yellow striped", "only monitored"],
       allow: ["Allowed", "green", ""],
       operator: ["Operator", "grey", "not a decision"],
     },
@@ -56,7 +58,13 @@ const KINDS = {
   operator: "Operator",
 };
 
-const STOPS = { block: "Would block", ask: "Would ask", rewrite: "Would rewrite", monitor: "Would only note" };
+const STOPS = {
+  block: "Would block",
+  ask: "Would ask",
+  rewrite: "Would rewrite",
+  warn: "Would warn",
+  monitor: "Would only note",
+};
 
 const about = JSON.parse(document.getElementById("about").textContent);
 const words = VOCABULARIES[about.kind];

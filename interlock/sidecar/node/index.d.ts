@@ -1,11 +1,19 @@
 export const DEFAULT_TIMEOUT_SECONDS: 5;
-export const Verdict: { readonly ALLOW: 0; readonly BLOCK: 1; readonly MODIFY: 2; readonly ASK: 3 };
+export const Verdict: {
+  readonly ALLOW: 0;
+  readonly BLOCK: 1;
+  readonly MODIFY: 2;
+  readonly ASK: 3;
+  readonly WARN: 4;
+};
 export type Verdict = (typeof Verdict)[keyof typeof Verdict];
 export type Enforcement = "blocking" | "monitor";
 
 export interface Decision {
   verdict: Verdict;
   reason?: string;
+  /** What it warns of, also beside a rewrite or an ask. */
+  warning?: string;
   policy_id?: string;
   attributed_to?: string;
   /** The guard itself could not check. */
@@ -68,6 +76,8 @@ export interface GuardOptions {
   labels?: Record<string, unknown>;
   /** Asked when the sidecar has no approver of its own. Only `true` approves. */
   approver?: (event: GuardEvent, decision: Decision) => boolean | Promise<boolean>;
+  /** Given each notice of a warning or a rewrite, to show the model beside the result. */
+  onNotice?: (notice: string, action: string) => void;
 }
 
 /** An iterator comes back asynchronous, since each chunk waits for its verdict. */

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import net from "node:net";
 import { performance } from "node:perf_hooks";
-import { failure, unchecked } from "./decisions.js";
+import { decisionIn, failure, unchecked } from "./decisions.js";
 
 export const MAX_BYTES = 32 * 1024 * 1024;
 export const TOO_LARGE = `it is larger than the sidecar's limit of ${MAX_BYTES} bytes`;
@@ -117,7 +117,7 @@ class Connection {
       return isAwaited ? this.#settle(reply.id, failure("sidecar", cause)) : this.abandon(cause);
     }
     if (isAwaited && reply.v === 1 && Number.isInteger(reply.verdict) && reply.verdict >= 0 && reply.verdict <= 3) {
-      return this.#settle(reply.id, reply);
+      return this.#settle(reply.id, decisionIn(reply));
     }
     this.abandon("its reply cannot be read");
   }

@@ -1,6 +1,13 @@
 // What the guard answers.
 
-export const Verdict = Object.freeze({ ALLOW: 0, BLOCK: 1, MODIFY: 2, ASK: 3 });
+export const Verdict = Object.freeze({ ALLOW: 0, BLOCK: 1, MODIFY: 2, ASK: 3, WARN: 4 });
+
+/** The protocol sends a warning as an allow with the key `warning`, so that older clients let it pass. */
+export function decisionIn(reply) {
+  if (reply.warning && reply.verdict === Verdict.ALLOW) reply.verdict = Verdict.WARN;
+  if (Array.isArray(reply.observed)) for (const seen of reply.observed) if (seen) decisionIn(seen);
+  return reply;
+}
 
 /** The call did not run, or its result is withheld. */
 export class BlockedError extends Error {

@@ -90,7 +90,7 @@ class SessionGuard {
     const reply = await (passage ?? this.#passage("mcp.error")).attempt(sent);
     if (method === "tools/list") return this.#shownOf(reply);
     const result = await this.#check(method, reply, passage);
-    if (method !== "tools/call") return result;
+    if (!passage || (method !== "tools/call" && method !== "tasks/result")) return result;
     const task = (result?.task ?? result)?.taskId;
     if (task !== undefined) this.#tasks.set(task, passage);
     if (this.#tasks.size > MAX_TASKS) this.#tasks.delete(this.#tasks.keys().next().value);
@@ -181,6 +181,7 @@ class SessionGuard {
     if (decision.failed) throw new BlockedError(event.action, decision);
     span.markRead();
     if (decision.verdict === Verdict.BLOCK || decision.verdict === Verdict.ASK) return undefined;
+    if (decision.warning) this.#passage(event.action).note(`Warning. ${decision.warning}`, true);
     return decision.verdict === Verdict.MODIFY ? decision.modified_result : text;
   }
 

@@ -11,12 +11,13 @@ import { encode, graft, refusalFor, snapshot } from "./values.js";
 let defaultEngine;
 
 /** The common options, checked and with their defaults. */
-export function settingsOf({ engine, enforcement = "blocking", principal, labels, approver } = {}) {
+export function settingsOf({ engine, enforcement = "blocking", principal, labels, approver, onNotice } = {}) {
   engine ??= defaultEngine ??= new RemoteEngine();
   if (typeof engine.sendSync !== "function") throw new TypeError("engine must be a RemoteEngine");
   if (approver != null && typeof approver !== "function") throw new TypeError("approver must be a function");
+  if (onNotice != null && typeof onNotice !== "function") throw new TypeError("onNotice must be a function");
   checkEnforcement(enforcement);
-  return { engine, enforcement, principal, labels: encode(labels ?? undefined), approver };
+  return { engine, enforcement, principal, labels: encode(labels ?? undefined), approver, onNotice };
 }
 
 /** Every method throws BlockedError where the policy says so. */
@@ -35,9 +36,18 @@ export class Passage {
     this.#span = span;
   }
 
-  /** What the model should be told, if the call or the result was rewritten. */
+  /** What the model should be told, if the call or the result was rewritten or warned of. */
   get notice() {
-    return this.#notes && `[Interlock] ${this.#notes.join(" ")}`;
+    return this.#notes && `[Interlock] ${[...this.#notes].join(" ")}`;
+  }
+
+  /** Note a sentence for the model, once. A warning that nobody listens for goes to the process. */
+  note(sentence, isWarning) {
+    if ((this.#notes ??= new Set()).has(sentence)) return;
+    this.#notes.add(sentence);
+    const { onNotice } = this.#settings;
+    if (onNotice) onNotice(`[Interlock] ${sentence}`, this.#action);
+    else if (isWarning) process.emitWarning(JSON.stringify(`${this.#action}: ${sentence}`), "InterlockWarning");
   }
 
   /** The arguments to call the tool with. */
@@ -98,6 +108,7 @@ export class Passage {
     const reply = await this.#send("send", "listing", { server, tools: sent, principal, labels, span: this.#span });
     if (reply.verdict !== Verdict.ALLOW) this.refuse(reply);
     if (!Array.isArray(reply.tools) || !reply.tools.every(isPlain)) this.#refuseUnreadable();
+    for (const notice of reply.notices ?? []) this.note(notice.replace("[Interlock] ", ""), true);
     const places = new Map(sent.map((tool, at) => [tool?.name, at]));
     const restored = (tool, at = places.get(tool.name)) => graft(tools[at], sent[at], tool);
     return { tools: this.#reading(() => reply.tools.map((tool) => restored(tool))), hints: reply.hints ?? {} };
@@ -147,10 +158,13 @@ export class Passage {
     if (decision.verdict === Verdict.BLOCK || (decision.verdict === Verdict.ASK && approved !== true)) {
       this.refuse(decision);
     }
-    if (!(field in decision)) return decision.verdict === Verdict.MODIFY ? this.#refuseUnreadable() : subject;
-    (this.#notes ??= []).push(
-      `The ${field === "modified_args" ? "call" : "result"} was changed. ${decision.reason ?? ""}`,
-    );
+    if (!(field in decision)) {
+      if (decision.verdict === Verdict.MODIFY) this.#refuseUnreadable();
+      if (decision.warning) this.note(`Warning. ${decision.warning}`, true);
+      return subject;
+    }
+    const changed = field === "modified_args" ? "call" : "result";
+    this.note(`The ${changed} was changed. ${decision.reason ?? ""}`, Boolean(decision.warning));
     return this.#reading(() => graft(subject, sent, decision[field]));
   }
 

@@ -28,6 +28,8 @@ const result: string = await guard.enforceToolResult("a", "text", { args });
 const shown: { name: string; more: number }[] = await guard.enforceToolListing("s", [{ name: "a", more: 1 }]);
 const decision = await engine.evaluate({ action: "a" });
 const reason: string | undefined = new guard.BlockedError("a", decision).decision.policy_id;
+const warning: string | undefined = decision.verdict === guard.Verdict.WARN ? decision.warning : undefined;
+guard.guardToolMap({}, { onNotice: (notice, action) => console.log(notice.length, action.length) });
 guard.installInterceptors({ engine, http: false }).uninstall();
 
 // @ts-expect-error
