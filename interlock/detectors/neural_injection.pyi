@@ -1,0 +1,1 @@
+from . import neural_injection as neural_injection
