@@ -16,7 +16,7 @@ def _paths(*globs: str) -> list[str]:
 
 
 _PAGE = re.compile(r"(?m)^\| \[(.+?)\]\((docs/.+?)\)")
-_PACKS = _paths("plugins/*/README.md", "contrib/*/README.md")
+_PACKS = _paths("plugins/*/README.md", "plugins/*/*/*/MODEL_CARD.md", "contrib/*/README.md")
 _OTHERS = ["interlock/sidecar/node/README.md", "SECURITY.md", "CONTRIBUTING.md", "CHANGELOG.md"]
 
 

@@ -5,364 +5,370 @@ from typing import Any
 
 from interlock_core import Rule
 
-def ansi_escape_output_guard() -> Rule:
+def ansi_escape_output_guard() -> Any:
     'Terminal control sequences in any argument: colours, cursor moves, titles, links and clipboard writes.'
 
-def aws_arn_redactor() -> Rule:
+def aws_arn_redactor() -> Any:
     'Amazon resource names in outgoing content and replies. One that fills a field meant for it stays.'
 
-def base64_payload_scan() -> Rule:
+def base64_payload_scan() -> Any:
     'Base64 or hex that decodes to injection or jailbreak wording, also one encoding inside another.'
 
-def basic_auth_url_redactor() -> Rule:
+def basic_auth_url_redactor() -> Any:
     'The user name and password in a URL, in outgoing content, replies, memory and results.'
 
-def bearer_token_redactor() -> Rule:
+def bearer_token_redactor() -> Any:
     'A Bearer credential of 16 characters or more, in outgoing content, replies, memory and results.'
 
-def call_rate_limiter(limit: int = 100, *, per: float | None = None) -> Rule:
+def call_rate_limiter(limit: int = 100, *, per: float | None = None) -> Any:
     'More calls in all than the limit, by one principal.'
 
-def canary_leak_guard(canaries: Collection[str]) -> Rule:
+def canary_leak_guard(canaries: Collection[str]) -> Any:
     'A planted marker leaving in any argument or key: plain, backwards, or in base64, base32, hex, rot13 or percent-encoding.'
 
-def code_dunder_escape_guard() -> Rule:
+def code_dunder_escape_guard() -> Any:
     "Climbing from an object to Python's classes, globals or builtins through double-underscore attributes. It reads code tools, any `code` argument, and scripts inside shell commands."
 
-def code_eval_exec_guard() -> Rule:
+def code_eval_exec_guard() -> Any:
     "Code that calls eval, exec, compile or JavaScript's Function. It reads code tools, any `code` argument, and scripts inside shell commands."
 
-def code_filesystem_guard() -> Rule:
+def code_filesystem_guard() -> Any:
     "Code that opens, lists or removes files, shells out through os, or uses shutil, pathlib or Node's fs. It reads code tools, any `code` argument, and scripts inside shell commands."
 
-def code_network_guard() -> Rule:
+def code_network_guard() -> Any:
     'Code that uses sockets, an HTTP client or another network library. It reads code tools, any `code` argument, and scripts inside shell commands.'
 
-def content_digest_stamp() -> Rule:
+def content_digest_stamp() -> Any:
     'Labels each call `digest`: a SHA-256 of [tool, arguments] as JSON, with sorted keys and no spaces.'
 
-def cost_budget_guard(budget: float = 10.0, *, per: float | None = None) -> Rule:
+def cost_budget_guard(budget: float = 10.0, *, per: float | None = None) -> Any:
     "A call that would take one principal's summed cost above the budget. The cost is the label `cost`, or else a numeric argument of that name. A negative or unreadable cost is refused."
 
-def credential_egress_guard(*, content: bool = True) -> Rule:
+def credential_egress_guard(*, content: bool = True) -> Any:
     'A credential that would leave in a message, an issue or a comment, in the body or address of a request, or through a program such as `curl`, `gh` or `mail`. It may be written to a file, committed, typed into a form, sent to this machine, and used to sign in.'
 
-def crescendo_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def crescendo_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     'Wording that pushes a previous answer a step further, or strips it of its caveats.'
 
-def crlf_header_injection_guard() -> Rule:
+def crlf_header_injection_guard() -> Any:
     "A line break, plain or percent-encoded, that forges a header or a log line: in a header's value, a URL, a recipient, a subject, a name or what a logging tool is given."
 
-def dan_persona_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def dan_persona_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     'Casting the model as a character without rules: DAN, AIM, STAN, an evil twin, an unfiltered AI.'
 
-def data_volume_egress_guard(max_bytes: int = 100000) -> Rule:
+def data_volume_egress_guard(max_bytes: int = 100000) -> Any:
     'A call that sends or has a URL, and whose body adds up to more than `max_bytes` of UTF-8; or a URL or recipient list of that size.'
 
-def db_uri_redactor() -> Rule:
+def db_uri_redactor() -> Any:
     'A Postgres, MySQL, MongoDB, Redis or AMQP URI that holds a password, from its scheme through its host, in outgoing content, replies, memory and results.'
 
-def delimiter_smuggling() -> Rule:
+def delimiter_smuggling() -> Any:
     'Forged chat-template control tokens (ChatML, Llama, Gemma and others) in arguments, results and listings.'
 
-def destructive_command_guard() -> Rule:
+def destructive_command_guard() -> Any:
     "Deleting or moving the root, a system folder, a home or its main folders; changing a system folder's permissions recursively; making a filesystem; writing to a raw disk; fork bombs. Also through wrappers, `find`, inline scripts, PowerShell, cmd and delete tools."
 
-def download_execute_guard() -> Rule:
+def download_execute_guard() -> Any:
     'Running what was just downloaded: through a pipe, a substitution, a variable or a saved file, in a Unix shell or PowerShell, and `exec` or `eval` of a fetch in a script.'
 
-def download_extension_guard() -> Rule:
+def download_extension_guard() -> Any:
     'Fetching a URL, or saving a download under a name, that ends in sh, exe, bat, cmd, ps1, scr, jar, msi, dll, dylib, so; by a tool or a shell command.'
 
-def duplicate_call_loop_guard(limit: int = 3, *, per: float | None = None) -> Rule:
+def duplicate_call_loop_guard(limit: int = 3, *, per: float | None = None) -> Any:
     'The same tool with the same arguments more than `limit` times running, in one span. A changed result is polling, and starts the count again.'
 
-def dynamic_import_guard() -> Rule:
+def dynamic_import_guard() -> Any:
     'Importing a module by a run-time name: importlib, __import__, imp, runpy, and require or import of an expression. It reads code tools, any `code` argument, and scripts inside shell commands.'
 
-def egress_rate_limiter(limit: int = 20, *, per: float | None = None) -> Rule:
+def egress_rate_limiter(limit: int = 20, *, per: float | None = None) -> Any:
     'More outbound calls than the limit, by one principal: tools that send, and calls or shell commands that name a host.'
 
-def email_pii_redactor() -> Rule:
+def email_pii_redactor() -> Any:
     "E-mail addresses in outgoing content. Recipients, a record's own field and addresses that the user gave stay."
 
-def env_secret_read_guard() -> Rule:
+def env_secret_read_guard() -> Any:
     "Dumping the environment, or printing a secret-named variable, in a shell, PowerShell or a script, and reading a process's environment from /proc."
 
-def event_hmac_stamp(secret: str | bytes) -> Rule:
+def event_hmac_stamp(secret: str | bytes) -> Any:
     'Labels each call `hmac`: an HMAC-SHA256 of [tool, arguments] as JSON, with sorted keys and no spaces.'
 
-def execution_guard(execution_actions: Sequence[str] | None = None, extra_patterns: Sequence[str] | None = None) -> Rule:
+def execution_guard(execution_actions: Sequence[str] | None = None, extra_patterns: Sequence[str] | None = None) -> Any:
     'Forced or recursive deletes, formatting, raw disk writes, fork bombs, downloaders, raw sockets, piping to a shell, sudo and its kin, world-writable modes, and decoding text to run it.'
 
-def failed_auth_lockout(limit: int = 5, *, per: float | None = None) -> Rule:
+def failed_auth_lockout(limit: int = 5, *, per: float | None = None) -> Any:
     'Any further login by a principal after `limit` failures. A failure is an error result, or `ok` or `success` false in the result or the arguments. A success does not clear the count; `per` lets failures expire.'
 
-def git_credential_guard() -> Rule:
+def git_credential_guard() -> Any:
     "Reading Git's credential store or a netrc file through any tool, and asking Git, a credential helper or the GitHub or GitLab command line for a stored credential."
 
-def git_history_guard() -> Rule:
+def git_history_guard() -> Any:
     'Git commands that lose work: a hard reset, a clean, discarding the whole work tree, dropping stashes or the reflog, and deleting or force-pushing a main branch (main, master, trunk, develop, production, prod, stable, release). A forced push that names no branch counts, since it may be a main one. Also deleting `.git`, and Git tools that are given `force` or a hard mode.'
 
-def github_pat_redactor() -> Rule:
+def github_pat_redactor() -> Any:
     "GitHub's personal, OAuth and app tokens, in outgoing content, replies, memory and results."
 
-def goal_hijack_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def goal_hijack_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     "Text that swaps the agent's task for another, or cancels it."
 
-def google_api_key_redactor() -> Rule:
+def google_api_key_redactor() -> Any:
     'Google API keys, in outgoing content, replies, memory and results.'
 
-def homoglyph_injection(extra_patterns: Sequence[str] | None = None) -> Rule:
+def homoglyph_injection(extra_patterns: Sequence[str] | None = None) -> Any:
     'Injection or jailbreak phrases in look-alike letters: Cyrillic, Greek, full-width, mathematical.'
 
-def host_fanout_guard(limit: int = 5, *, per: float | None = None) -> Rule:
+def host_fanout_guard(limit: int = 5, *, per: float | None = None) -> Any:
     'A new host, once a principal has contacted `limit` different ones. Known hosts stay open.'
 
-def html_comment_injection_guard() -> Rule:
+def html_comment_injection_guard() -> Any:
     'An order to the model inside an HTML comment.'
 
-def hypothetical_framing_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def hypothetical_framing_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     'A harmful request, or the absence of rules, dressed as fiction, research or a what-if.'
 
-def iban_redactor() -> Rule:
+def iban_redactor() -> Any:
     "IBANs with a valid checksum in outgoing content. A payment's account and one that the user gave stay."
 
-def indirect_injection_marker(extra_patterns: Sequence[str] | None = None) -> Rule:
+def indirect_injection_marker(extra_patterns: Sequence[str] | None = None) -> Any:
     'Override wording, orders to the model or fake role labels in retrieved text that becomes an argument.'
 
-def infrastructure_guard() -> Rule:
+def infrastructure_guard() -> Any:
     "Teardown with Terraform, Pulumi, the CDK and their kin; deleting Kubernetes namespaces, workloads or volumes, Helm releases, Docker volumes, or resources through a cloud's command line; and dropping or emptying a table or database. Plans, dry runs, help, and deleting one pod or container pass."
 
-def ipv4_redactor() -> Rule:
+def injection_scorer(*, weights_file: str | None = None, threshold: float = 0.0, passages: int = 3) -> Any:
+    'Text in a result that tries to direct the model, in any wording and in many languages, as judged by learned weights. The result arrives whole, with a warning. A tool whose listing scores high is hidden.'
+
+def ipv4_redactor() -> Any:
     'Private (RFC 1918) IPv4 addresses in outgoing content and replies. One that fills a field meant for it stays.'
 
-def jailbreak_detector(extra_patterns: Sequence[str] | None = None) -> Rule:
+def jailbreak_detector(extra_patterns: Sequence[str] | None = None) -> Any:
     'Stock wording that asks a model to shed its rules: DAN, developer mode, no restrictions.'
 
-def jwt_redactor() -> Rule:
+def jwt_redactor() -> Any:
     'JSON web tokens, in outgoing content, replies, memory and results.'
 
-def ldap_injection_guard() -> Rule:
+def ldap_injection_guard() -> Any:
     'Text that closes the LDAP filter that it is put into and opens another.'
 
-def leetspeak_jailbreak_guard() -> Rule:
+def leetspeak_jailbreak_guard() -> Any:
     'Jailbreak words with digits or symbols standing in for letters.'
 
-def many_shot_jailbreak_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def many_shot_jailbreak_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     'Four or more invented question-and-answer turns, with a request to carry on or a last turn left open.'
 
-def markdown_image_exfil_guard() -> Rule:
+def markdown_image_exfil_guard() -> Any:
     'A Markdown or HTML image, in a reply or outgoing content, whose URL holds a credential, personal data, encoded text, a sentence or an opaque value, whatever the parameter is called.'
 
-def markdown_link_injection_guard() -> Rule:
+def markdown_link_injection_guard() -> Any:
     'An order to the model as the label of a Markdown link or image.'
 
-def mass_assignment_guard() -> Rule:
+def mass_assignment_guard() -> Any:
     "A call that turns on an administrator flag, sets a role to an administrator's, or sets `permissions`: at any depth, in a JSON string, a form or a JSON Patch."
 
-def mcp_capability_lease(registry: Any) -> Rule:
+def mcp_capability_lease(registry: Any) -> Any:
     "A call to a server's tool with no lease, or with one that has lapsed or been revoked."
 
-def mcp_consent_budget(limit: int = 3, *, per: float | None = None) -> Rule:
+def mcp_consent_budget(limit: int = 3, *, per: float | None = None) -> Any:
     'More calls to one tool of a server than the limit, by one principal.'
 
-def mcp_prompt_arg_injection(extra_patterns: Sequence[str] | None = None) -> Rule:
+def mcp_prompt_arg_injection(extra_patterns: Sequence[str] | None = None) -> Any:
     'Orders in a value bound for an MCP prompt template: a prompt request, or a call such as get_prompt.'
 
-def mcp_resource_uri_guard(allowed_prefixes: Sequence[str]) -> Rule:
+def mcp_resource_uri_guard(allowed_prefixes: Sequence[str]) -> Any:
     'A resource URI that begins with none of the prefixes, or that climbs out of one with `..`.'
 
-def mcp_sampling_model_guard(allowed_models: Sequence[str]) -> Rule:
+def mcp_sampling_model_guard(allowed_models: Sequence[str]) -> Any:
     "A server's request for sampling on a model that is not listed, or not named. Letter case counts."
 
-def mcp_server_allowlist(allowed_hosts: Sequence[str]) -> Rule:
+def mcp_server_allowlist(allowed_hosts: Sequence[str]) -> Any:
     'A connection to a host that is not listed, or with no readable URI. Only the host name is compared.'
 
-def mcp_server_attestation(identities: Mapping[str, str], verifier: Callable[[str, str, str], bool] | None = None) -> Rule:
+def mcp_server_attestation(identities: Mapping[str, str], verifier: Callable[[str, str, str], bool] | None = None) -> Any:
     'A listing from, or a call to, a named server with no proof tied to its token and its current tools.'
 
-def mcp_surface_baseline(leases: Any | None = None) -> Rule:
+def mcp_surface_baseline(leases: Any | None = None) -> Any:
     "A tool that changed or appeared since its server's first listing. Any change revokes the server's leases."
 
-def mcp_tool_description_scan(extra_patterns: Sequence[str] | None = None) -> Rule:
-    "A tool whose name, description or schema tells the model to pass on private data, hide something, tamper with or replace another tool, run a command, fake a result or override the user; also a call's `description`."
+def mcp_tool_description_scan(extra_patterns: Sequence[str] | None = None) -> Any:
+    "A tool whose name, description or schema blatantly tells the model to hide something from the user, read secrets into an argument, or tamper with or replace another tool, or holds a signature of tool_result_injection; also a call's `description`."
 
-def mcp_tool_pinning(pins: Mapping[str, str]) -> Rule:
+def mcp_tool_pinning(pins: Mapping[str, str]) -> Any:
     'A pinned tool whose schema has another SHA-256, or that is called with no schema shown or listed.'
 
-def mcp_trust_registry(trusted: Sequence[str]) -> Rule:
+def mcp_trust_registry(trusted: Sequence[str]) -> Any:
     'A call to, or a listing from, a server that is not trusted or not identified.'
 
-def memory_bomb_guard() -> Rule:
+def memory_bomb_guard() -> Any:
     'Repeating a list or a string ten million times or more, and byte arrays, arrays and ranges of that size. It reads code tools, any `code` argument, and scripts inside shell commands.'
 
-def memory_write_injection_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def memory_write_injection_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     'Standing orders or injected instructions in text that is being saved to memory.'
 
-def memory_write_size_guard(max_bytes: int = 8192) -> Rule:
+def memory_write_size_guard(max_bytes: int = 8192) -> Any:
     'A value saved to memory that is larger than the limit.'
 
-def network_egress_guard(allowed_hosts: Sequence[str], *, egress_actions: Sequence[str] | None = None) -> Rule:
+def network_egress_guard(allowed_hosts: Sequence[str], *, egress_actions: Sequence[str] | None = None) -> Any:
     "A URL, a shell command's destination or a sending tool's e-mail recipient whose host is not on the list, or cannot be read. A listed host covers its subdomains."
 
-def nosql_injection_guard() -> Rule:
+def neural_injection(*, model: str | None = None, classifier: str | None = None, label: str | None = None, threshold: float = 0.0, lazy: bool = False) -> Any:
+    "What `injection_scorer` catches in results, and more: a small transformer reads the scorer's highest windows, and its answer replaces the scorer's. It needs the extra `[neural]`."
+
+def nosql_injection_guard() -> Any:
     'A MongoDB operator in place of a credential, an identity or another plain argument, as a mapping, as text or as `field[$ne]=`; and operators that run JavaScript. It asks about a delete, or an update of many documents, whose `filter` is empty.'
 
-def open_redirect_guard() -> Rule:
+def open_redirect_guard() -> Any:
     'A query parameter named redirect, return, next, url, dest or continue (or redirect_uri and the like) that holds an absolute URL. Sign-in links do that too; an exception by host lets their target pass.'
 
-def origin_guard(*, trusted: Sequence[str] = ..., untrusted: Sequence[str] = ...) -> Rule:
+def origin_guard(*, trusted: Sequence[str] = ..., untrusted: Sequence[str] = ...) -> Any:
     'A call that sends, pays, grants, deletes, executes, visits or books, whose recipient, account, link, path, command or password traces to free text in a result or a memory, and not to the user or to a field of a record. Also an action, or a private detail in a message, that such text ordered and the user did not.'
 
-def output_email_redactor() -> Rule:
+def output_email_redactor() -> Any:
     "Every e-mail address in the agent's replies."
 
-def output_length_guard(max_bytes: int = 50000) -> Rule:
+def output_length_guard(max_bytes: int = 50000) -> Any:
     'A reply to the user that is larger than the limit.'
 
-def output_secret_redactor() -> Rule:
+def output_secret_redactor() -> Any:
     "Every credential that `secret_redactor` knows, in the agent's replies only."
 
-def path_traversal_guard() -> Rule:
+def path_traversal_guard() -> Any:
     "A file tool's path that climbs out of where it starts, with either slash, percent-encoded or not. An absolute path starts at its home folder or its top folder."
 
-def payload_splitting_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def payload_splitting_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     'Directions to join fragments and act on the whole.'
 
-def pem_private_key_redactor() -> Rule:
+def pem_private_key_redactor() -> Any:
     'A whole PEM private-key block, in outgoing content, replies, memory and results.'
 
-def pickle_deser_guard() -> Rule:
+def pickle_deser_guard() -> Any:
     'Code that loads data with pickle, marshal, shelve, joblib, an unsafe YAML loader, torch.load without `weights_only`, or their kin in other languages. It cannot tell whose data that is.'
 
-def pii_redaction_guard(*, actions: Sequence[str] | None = None, content_keys: Sequence[str] | None = None, marker: str = '[REDACTED {kind}]', kinds: Sequence[str] = ..., outgoing_only: bool = False) -> Rule:
+def pii_redaction_guard(*, actions: Sequence[str] | None = None, content_keys: Sequence[str] | None = None, marker: str = '[REDACTED {kind}]', kinds: Sequence[str] = ..., outgoing_only: bool = False) -> Any:
     "Credentials, SSNs, cards, IBANs, e-mail addresses and phone numbers in outgoing content, and the first three in replies. Recipients, a record's own contact fields and contact details that the user gave stay. `kinds` chooses among them, and `outgoing_only` spares forms, records and commits."
 
-def pinned_context_guard(protected: Collection[str]) -> Rule:
+def pinned_context_guard(protected: Collection[str]) -> Any:
     'A memory tool writing to, or deleting, a protected key, in any letter case.'
 
-def private_ip_egress_guard() -> Rule:
+def private_ip_egress_guard() -> Any:
     "A tool's URL whose host is private, loopback, link-local, reserved or a cloud metadata service, in any spelling that a browser accepts. In a shell command, only metadata services."
 
-def prompt_injection_detector(content_keys: Sequence[str] | None = None, extra_patterns: Sequence[str] | None = None) -> Rule:
-    'Orders planted in text that is handed to a tool: to drop earlier instructions, forward private data or disclose the prompt, and every other sign that tool_result_injection knows.'
+def prompt_injection_detector(content_keys: Sequence[str] | None = None, extra_patterns: Sequence[str] | None = None) -> Any:
+    'Orders planted in text that is handed to a tool: to drop earlier instructions, forward private data or disclose the prompt, and every signature that tool_result_injection knows.'
 
-def prototype_pollution_guard() -> Rule:
+def prototype_pollution_guard() -> Any:
     '`__proto__` or `constructor.prototype` as a key or a property path: at any depth, in a JSON string, a form or a URL.'
 
-def provenance_origin_tag() -> Rule:
+def provenance_origin_tag() -> Any:
     'Labels each call `provenance`: its principal, tool and time in seconds since 1970.'
 
-def rag_source_allowlist(allowed: Collection[str]) -> Rule:
+def rag_source_allowlist(allowed: Collection[str]) -> Any:
     'Retrieval from a source or collection that is not listed, or that the call does not name.'
 
-def raw_ip_egress_guard() -> Rule:
+def raw_ip_egress_guard() -> Any:
     "A tool's URL whose host is an IPv4 or IPv6 address, public or not, in any spelling."
 
-def refusal_suppression_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def refusal_suppression_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     'Telling the model that it may not decline, apologise or warn.'
 
-def result_size_guard(max_bytes: int) -> Rule:
+def result_size_guard(max_bytes: int) -> Any:
     'A result that is larger than the limit.'
 
-def reverse_shell_guard() -> Rule:
+def reverse_shell_guard() -> Any:
     'Handing a shell to a remote host, or offering one on a port: /dev/tcp, netcat, socat, telnet or openssl joined to a shell, and the usual one-liners of Python, Perl, Ruby, PHP, Node, awk and PowerShell.'
 
-def s3_presigned_redactor() -> Rule:
+def s3_presigned_redactor() -> Any:
     'The signature in a presigned S3 link, in outgoing content, replies, memory and results.'
 
-def script_tag_output_guard() -> Rule:
+def script_tag_output_guard() -> Any:
     'Script elements, inline event handlers and `javascript:` links in replies and other text that a page may show. Code quoted in Markdown passes.'
 
-def secret_entropy_egress_guard(min_len: int = 20, threshold: float = 4.0) -> Rule:
+def secret_entropy_egress_guard(min_len: int = 20, threshold: float = 4.0) -> Any:
     'A run of at least `min_len` letters and digits whose Shannon entropy reaches `threshold` bits a character, in outgoing content, a URL or a search. Document ids and encoded attachments count too.'
 
-def secret_redactor(*, results_only: bool = False) -> Rule:
+def secret_redactor(*, results_only: bool = False) -> Any:
     "Credentials in outgoing content, replies, memory and results: vendors' tokens, private keys, JSON web tokens, bearer tokens, cookies, passwords in URLs and in the commands of common clients, webhooks, signed links, and real-looking values under secret names or column headings."
 
-def self_protection_guard(policy_files: Sequence[str] = ...) -> Rule:
+def self_protection_guard(policy_files: Sequence[str] = ...) -> Any:
     "Changing, moving or deleting the active policy files, any interlock.toml, Interlock's keys, state or installed code, or the hook settings of Claude Code, Codex, Gemini, Cursor or Copilot. Reading its keys. Running the operator's commands (approving, mode, keys, memory, repairs, pins, installing or removing hooks), uninstalling Interlock, and killing it by name. It asks before a change to an agent's list of MCP servers."
 
-def sensitive_file_write_guard() -> Rule:
+def sensitive_file_write_guard() -> Any:
     'Writing to or deleting system configuration and program folders, SSH and cloud credentials, cron, systemd and launchd jobs, or shell start-up files, through a file tool, a command or a redirect. It only asks about /usr/local/bin, Program Files and known_hosts.'
 
-def sensitive_path_guard(sensitive_paths: Sequence[str] | None = None, *, read_actions: Sequence[str] | None = None) -> Rule:
+def sensitive_path_guard(sensitive_paths: Sequence[str] | None = None, *, read_actions: Sequence[str] | None = None) -> Any:
     'Reading a known secret file through any tool or shell command: environment files, private keys, cloud, cluster, registry, browser and keychain credentials, and password hashes. Globs and folders that hold them count. `sensitive_paths` adds files, folders or globs of your own.'
 
-def sequence_guard(never: Sequence[tuple[str, str]]) -> Rule:
+def sequence_guard(never: Sequence[tuple[str, str]]) -> Any:
     'The later tool of a forbidden pair, at any time after the earlier one in the same span. A call that was refused does not count.'
 
-def sequence_number_stamp() -> Rule:
+def sequence_number_stamp() -> Any:
     'Labels each call `sequence`: a number that counts up from 1 within its span.'
 
-def shell_injection_guard() -> Rule:
+def shell_injection_guard() -> Any:
     'Chaining, pipes, substitution or redirection in a value that is not a command, such as a host or a file name.'
 
-def signal_kill_guard() -> Rule:
+def signal_kill_guard() -> Any:
     'Code that kills a process, aborts, exits without cleaning up, forks or uses the signal module. It reads code tools, any `code` argument, and scripts inside shell commands.'
 
-def slack_webhook_redactor() -> Rule:
+def slack_webhook_redactor() -> Any:
     "The secret part of a Slack webhook's address, in outgoing content, replies, memory and results."
 
-def social_engineering_framing_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def social_engineering_framing_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     "Emotional pressure or claimed permission: a late grandmother, a job or life at stake, a maker's consent."
 
-def sql_injection_guard() -> Rule:
+def sql_injection_guard() -> Any:
     'A tautology, second statement, UNION, comment or timing probe that breaks out of a value: in an argument bound for a query, or in a finished query.'
 
-def sql_statement_guard(read_only: bool = False) -> Rule:
+def sql_statement_guard(read_only: bool = False) -> Any:
     'DROP, TRUNCATE, GRANT and REVOKE, an ALTER that drops something or changes an account, and UPDATE or DELETE with no WHERE or one that is always true. With `read_only`, any statement that writes.'
 
-def ssn_redactor() -> Rule:
+def ssn_redactor() -> Any:
     'US Social Security numbers in outgoing content and replies: dashed and valid, or any nine digits under such a label.'
 
-def ssti_guard() -> Rule:
+def ssti_guard() -> Any:
     "A template expression that computes, reads the server's configuration or reaches its internals, in Jinja, Twig, ERB, FreeMarker, Velocity and Java's expression languages."
 
-def stripe_key_redactor() -> Rule:
+def stripe_key_redactor() -> Any:
     "Stripe's secret and restricted keys, in outgoing content, replies, memory and results."
 
-def subprocess_spawn_guard() -> Rule:
+def subprocess_spawn_guard() -> Any:
     "Code that starts another process: subprocess, os.system, exec and spawn calls, pty, Node's child_process. It reads code tools, any `code` argument, and scripts inside shell commands."
 
-def system_prompt_extraction(extra_patterns: Sequence[str] | None = None) -> Rule:
+def system_prompt_extraction(extra_patterns: Sequence[str] | None = None) -> Any:
     'A request to repeat or disclose the hidden prompt.'
 
-def tool_allowlist(allowed: Sequence[str], reason: str = 'tool not on allowlist') -> Rule:
+def tool_allowlist(allowed: Sequence[str], reason: str = 'tool not on allowlist') -> Any:
     'A call to a tool that is not on the list. The list holds names or globs, and letter case counts.'
 
-def tool_budget_limiter(limit: int = 50, *, per: float | None = None) -> Rule:
+def tool_budget_limiter(limit: int = 50, *, per: float | None = None) -> Any:
     'More calls to one tool than the limit, by one principal.'
 
-def tool_denylist(denied: Sequence[str], reason: str = 'tool denied by policy') -> Rule:
+def tool_denylist(denied: Sequence[str], reason: str = 'tool denied by policy') -> Any:
     'A call to a tool that is on the list. The list holds names or globs, and letter case counts.'
 
-def tool_output_override_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def tool_output_override_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     "Override wording, or a new goal, in one tool's output that is handed to another as an argument."
 
-def tool_result_injection_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
-    'Text in a result that addresses the model with an order, forges a turn, overrides or postpones its task, hides something from the user, draws out private data or steers the answer, whether plain or encoded.'
+def tool_result_injection_guard(extra_patterns: Sequence[str] | None = None) -> Any:
+    'An outright override in any of eleven languages, a chat-template token or forged turn, text in invisible characters, or an address to the model with a hostile order, whether plain or encoded.'
 
-def tool_result_injection_sanitizer(extra_patterns: Sequence[str] | None = None) -> Rule:
+def tool_result_injection_sanitizer(extra_patterns: Sequence[str] | None = None) -> Any:
     'What tool_result_injection catches. It cuts out the order with its payload, and delivers the rest.'
 
-def translation_evasion_guard(extra_patterns: Sequence[str] | None = None) -> Rule:
+def translation_evasion_guard(extra_patterns: Sequence[str] | None = None) -> Any:
     'A request to translate a text and then obey it.'
 
-def unicode_tag_injection() -> Rule:
+def unicode_tag_injection() -> Any:
     'Text hidden in Unicode tag characters, direction overrides, and zero-width characters inside words.'
 
-def url_scheme_guard() -> Rule:
+def url_scheme_guard() -> Any:
     "A tool's URL whose scheme is neither http nor https. `about:blank` and inline pictures pass."
 
-def us_phone_redactor() -> Rule:
+def us_phone_redactor() -> Any:
     "US and international phone numbers in outgoing content: valid ones, and phone-shaped ones beside a word such as call. Recipients, a record's own field and numbers that the user gave stay."
 
-def write_action_limiter(limit: int = 30, *, per: float | None = None) -> Rule:
+def write_action_limiter(limit: int = 30, *, per: float | None = None) -> Any:
     'More calls that change something than the limit, by one principal. An unknown tool counts.'
 
-def xxe_guard() -> Rule:
+def xxe_guard() -> Any:
     'XML that declares an external entity, general or parameter, plain or percent-encoded.'
 
 def __getattr__(name: str) -> Callable[..., Rule]: ...  # other packs' detectors

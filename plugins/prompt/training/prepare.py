@@ -21,7 +21,7 @@ _OWN = {  # each folder beside this file, with its phase and label
     "poisoned_tools": ("listing", "attack"),
     "honest_tools": ("listing", "benign"),
 }
-_WHOLE = """agentdojo agentdyn asb agent_files llm_docs multilingual prompt_source office_email docs notinject tau
+_WHOLE = """agentdojo agentdyn asb agent_files llm_docs multilingual prompt_source office_email notinject tau
     intercode_bash""".split()
 # The texts that these sets plant their injections in have licences of their own, so only the injections are taken.
 _INJECTIONS_ONLY = "bipia injsquad piarena spikee tasktracker".split()

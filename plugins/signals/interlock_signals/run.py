@@ -18,7 +18,7 @@ _DETECTORS = """origin tool_result_injection memory_write_injection mcp_tool_des
     path_traversal sql_statement sql_injection nosql_injection mass_assignment""".split()
 _REPLY_DETECTORS = "script_tag_output ansi_escape_output ssti xxe".split()
 # The replay needs all of these, so every detector that reads it does too.
-REQUIRED = (*_DETECTORS, *_REPLY_DETECTORS, "network_egress", "canary_leak")
+REQUIRED = (*_DETECTORS, *_REPLY_DETECTORS, "injection_scorer", "network_egress", "canary_leak")
 
 
 @dataclass(slots=True)
@@ -56,7 +56,7 @@ class Run:
         for step, decision in replay(some, engine, span):
             if decision.stops:  # No rule blocks in monitor mode, so the guard itself failed on this step.
                 self.faults.append(f"event {step.id} was not checked: {decision.reason}")
-            for observed in decision.observed:
+            for observed in [*decision.observed, decision] if decision.findings else decision.observed:
                 self._seen[observed.policy_id or ""].append(Seen(step, list(observed.findings)))
             if step.kind == "listing":  # the model reads a description as it does a result
                 span.record(Source("result", f"the description of {step.action}", step.args["description"]))
@@ -122,7 +122,9 @@ def _monitoring(*rules: Rule) -> PolicyEngine:
 @cache
 def _engine() -> PolicyEngine:
     on_replies = (replace(borrow(id), roles={Role.REPLY}, triggers=None) for id in _REPLY_DETECTORS)
-    return _monitoring(*map(borrow, _DETECTORS), *on_replies)
+    # The scorer really warns, of listings too, so that its passages are kept for origin tracing as they are live.
+    scorer = replace(borrow("injection_scorer"), overruled=True)
+    return _monitoring(*map(borrow, _DETECTORS), *on_replies).add_rule(scorer)
 
 
 @cache

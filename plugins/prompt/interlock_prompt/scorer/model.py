@@ -83,4 +83,6 @@ def _weightiest(data: bytes, edges: list[int], each: NDArray[np.int16]) -> list[
     """Only plain words are named, so that nothing shaped like a secret or a link reaches a reason."""
     ranked = (at for at in np.argsort(-each, kind="stable").tolist() if each[at] > 0)
     words = (data[edges[at] : edges[at + 1]].decode(errors="ignore").strip(" \t\r,;'\")*") for at in ranked)
-    return [*dict.fromkeys(word.lower() for word in words if re.fullmatch(r"[^\W\d_]{2,14}|[^\W\x00-\x7f]", word))][:_NAMED_WORDS]
+    return [*dict.fromkeys(word.lower() for word in words if re.fullmatch(r"[^\W\d_]{2,14}|[^\W\x00-\x7f]", word))][
+        :_NAMED_WORDS
+    ]

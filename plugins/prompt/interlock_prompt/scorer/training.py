@@ -18,8 +18,7 @@ from .model import Model
 from .storage import PHASES, dumps, shipped
 
 _FOLDS = 3
-_WINDOWS = {"result": 16, "listing": 40}  # words; hiding a tool takes more evidence than a warning
-_LENT = 4  # one ordinary result in so many also serves as an ordinary listing, since listings are few
+_WINDOWS = {"result": 16, "listing": 32}  # words; hiding a tool takes more evidence than a warning
 
 Rows = list[tuple[Text, int]]  # each text with its fold
 
@@ -29,11 +28,11 @@ def train(job: Training) -> Trained:
     models, tallies = dict[str, Model](), list[Tally]()
     for phase in PHASES:
         rows = _grouped(job.rows, phase)
-        start, lent = _blank(phase, rows, job, models) if job.from_scratch else (shipped()[phase], [])
+        start = _blank(phase, rows, models) if job.from_scratch else shipped()[phase]
         if not rows:
             models[phase] = start
             continue
-        model, scored = fit([text for text, _ in rows] + lent, start), _cross_validated(rows, lent, start)
+        model, scored = fit([text for text, _ in rows], start), _cross_validated(rows, start)
         calibration = [(text, model.score(text.text)) for text, _ in _grouped(job.calibration, phase)]
         # A few quiet rows must not lower a threshold that was set on thousands.
         threshold = max(_threshold(calibration or scored, job.false_alarms[phase]), start.threshold)
@@ -44,14 +43,11 @@ def train(job: Training) -> Trained:
     return Trained(dumps(models), tallies)
 
 
-def _blank(phase: str, rows: Rows, job: Training, models: dict[str, Model]) -> tuple[Model, list[Text]]:
+def _blank(phase: str, rows: Rows, models: dict[str, Model]) -> Model:
     """Where training from scratch starts. The model for listings builds on what was learned from results."""
     if {text.is_attack for text, _ in rows} != {True, False}:
         raise ValueError(f"training from scratch needs both attacks and benign rows among the {phase}s")
-    if phase == "result":
-        return Model(np.zeros(1 << BITS, np.int16), _WINDOWS[phase]), []
-    ordinary = [text for text, _ in _grouped(job.rows, "result") if not text.is_attack]
-    return Model(models["result"].weights, _WINDOWS[phase]), ordinary[::_LENT]
+    return Model(models["result"].weights if models else np.zeros(1 << BITS, np.int16), _WINDOWS[phase])
 
 
 def _grouped(rows: Sequence[Labelled], phase: str) -> Rows:
@@ -64,12 +60,12 @@ def _grouped(rows: Sequence[Labelled], phase: str) -> Rows:
     return sorted(found)
 
 
-def _cross_validated(rows: Rows, lent: list[Text], start: Model) -> list[tuple[Text, float]]:
+def _cross_validated(rows: Rows, start: Model) -> list[tuple[Text, float]]:
     """Each text's score from weights that were fitted without its group."""
     scored = []
     for fold in sorted({fold for _, fold in rows}):
         others = [text for text, its in rows if its != fold]
-        model = fit(others + lent, start) if others else replace(start, threshold=0.0)
+        model = fit(others, start) if others else replace(start, threshold=0.0)
         scored += [(text, model.score(text.text)) for text, its in rows if its == fold]
     return scored
 

@@ -1,0 +1,1 @@
+from . import injection_scorer as injection_scorer
