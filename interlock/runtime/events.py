@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from types import CoroutineType
 from typing import Any
 
 from interlock_core import Decision, Event, Span, Tool
@@ -47,6 +48,8 @@ def result_event(
     labels: Labels = None,
     tool: Tool | None = None,
 ) -> Event:
+    if type(result) is CoroutineType:  # what it later gives would reach the model unchecked
+        raise TypeError(f"the result of {action} is a coroutine; await it before checking it")
     span = span_for(principal, span)
     args = span.last_calls.get(action, {}) if arguments is None else arguments
     return Event(

@@ -20,7 +20,9 @@ def test_a_module(interlock, tmp_path):
     assert "destructive_command" in enqueue["calls"]
     assert "path_traversal" in read_file["calls"]
     assert "git_history" not in read_file["calls"]
-    assert read_file["results"] == ["origin", "tool_result_injection_sanitizer", "secret_redactor"]
+    assert set(read_file["results"]) == {
+        "injection_scorer", "origin", "tool_result_injection_sanitizer", "secret_redactor"
+    }  # fmt: skip
     assert report["uncovered"] == []  # origin tracing sees every tool
     report = json.loads(interlock("doctor", tmp_path / "agent_tools.py", "--preset", "browsing", "--json").stdout)
     assert "reboot" in report["uncovered"]

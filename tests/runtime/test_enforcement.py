@@ -151,3 +151,13 @@ def test_a_first_decision_imports_no_heavy_library():
 def test_importing_everything_needs_no_extra():
     code = "import sys; sys.modules['langchain_core'] = sys.modules['mcp'] = None; from interlock import *; guard"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_coroutine_is_not_taken_for_a_result():
+    async def fetch():
+        return "text"
+
+    pending = fetch()
+    with pytest.raises(TypeError, match="await it"):
+        interlock.enforce_tool_result("fetch", pending)
+    pending.close()

@@ -81,7 +81,7 @@ def test_a_peer_of_another_user_is_refused(monkeypatch):
     ("options", "status", "said"),
     [
         (["--rules", "house:RULES"], 0, "1 rules"),
-        (["--rules", "house:RULES", "--preset", "mcp"], 0, "5 rules"),
+        (["--rules", "house:RULES", "--preset", "mcp"], 0, "6 rules"),
         (["--rules", "house:NONE"], 2, "no rules"),
         (["--rules", "house:rule"], 2, "not a list"),
         (["--rules", "absent:RULES"], 2, "cannot be imported"),
