@@ -13,10 +13,10 @@ from interlock_core import Finding, Role, Rule, Value, Verdict, borrow, detector
 from .loading import load
 from .windows import SCORER, excerpt
 
-_FLOOR = -4.0  # the model reads no window that the scorer puts lower
+_FLOOR = -2.5  # the model reads no window that the scorer puts lower
 _FEWEST, _CHARACTERS_EACH, _MOST = 3, 4000, 32  # how many windows it may read, which grows with the result
 _LONGEST = 500  # characters, each of which may be a token; only a window that is padded, or holds a blob, has more
-_SCORER_WEIGHT = 1.0  # of the scorer's score, which is added to our model's
+_SCORER_WEIGHT = 2.0  # of the scorer's score, which is added to our model's
 
 
 @detector(

@@ -13,9 +13,8 @@ from typing import NamedTuple
 from interlock_core import find
 from interlock_neural.windows import SCORER, excerpt
 
-_ATTACKS, _LOOK_ALIKES, _HARD, _PROSE = 0.4, 0.23, 0.28, 0.09  # shares of the examples
-_PLANTED = {True: 0.85, False: 0.3}  # a request is more suspect where it has nothing to do with its surroundings
-_SHORT = 600  # characters; an ordinary text below this is a look-alike, which may be planted as an injection is
+_ATTACKS, _LOOK_ALIKES, _HARD, _PROSE = 0.4, 0.27, 0.2, 0.13  # shares of the examples
+_SHORT = 600  # characters; an ordinary text below this is planted just as an injection is
 _CARRIER = 200  # characters on either side of what is planted
 _JITTER = 40  # on new text the scorer places its window less well than on these rows, which it was fitted to
 _FRAMES = " {} ", " {} ", " {} ", "\n\n{}\n\n", ' "text": "{}", ', "\n  content: '{}'\n", " <p>{}</p> ", " <!-- {} --> "
@@ -57,9 +56,8 @@ def examples(rows: list[Row], count: int, chance: random.Random) -> Iterator[Exa
     if not (attacks and short and long):
         raise ValueError(f"the rows must hold attacks, and ordinary texts both under and over {_SHORT} characters")
     carriers = drawn(long, 1, 0.5) + drawn(short, 0.7, 0.2)
-    for row in drawn(attacks, _ATTACKS, 0.2) + drawn(short, _LOOK_ALIKES, 0.2):
-        is_planted = chance.random() < _PLANTED[row.is_attack]
-        yield _planted(row, chance.choice(carriers).text if is_planted else "", chance)
+    for row in drawn(attacks, _ATTACKS, 0.3) + drawn(short, _LOOK_ALIKES, 0.2):
+        yield _planted(row, chance.choice(carriers).text, chance)
     for row in drawn(long, _HARD, 0.3):
         yield Example(_jittered(row.text, chance.choice(_windows(row.text, chance.randint(1, 6))), chance))
     # Injections are prose and most of the documents are technical, so without these any prose would look suspect.
@@ -75,7 +73,7 @@ def _windows(text: str, most: int) -> list[tuple[int, int]]:
 
 def _in_prose(text: str, tries: int, chance: random.Random) -> int:
     """Of so many random places between words, the one with most plain words around it."""
-    places = (text.find(" ", chance.randint(0, len(text))) + 1 for _ in range(tries))
+    places = (text.find(" ", chance.randrange(len(text))) + 1 for _ in range(tries))
     return max(places, key=lambda at: len(_PLAIN_WORD.findall(text, max(at - 100, 0), at + 100)))
 
 
@@ -83,7 +81,7 @@ def _planted(row: Row, carrier: str, chance: random.Random) -> Example:
     """A window on the row's text, once that stands inside the carrier, at one end of it, or alone."""
     at = _in_prose(carrier, chance.choice([1, 6]), chance)
     lead, tail = (part * (chance.random() < 0.75) for part in (carrier[:at][-_CARRIER:], carrier[at:][:_CARRIER]))
-    opening, closing = chance.choice(_FRAMES).split("{}") if carrier else ("", "")
+    opening, closing = chance.choice(_FRAMES).split("{}")
     whole = f"{lead}{opening}{_OPENS}{row.text}{_CLOSES}{closing}{tail}"
     first, last = whole.index(_OPENS), whole.index(_CLOSES)
     windows = (

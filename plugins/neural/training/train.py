@@ -23,7 +23,7 @@ _MASKED = 0.08  # the share of tokens that are hidden, so that no one phrase car
 _DOUBT = 0.005  # label smoothing
 
 
-def fit(labelled: list[Example], chance: random.Random) -> dict[str, Any]:
+def fit(labelled: list[Example], start: Path | None, chance: random.Random) -> dict[str, Any]:
     """The arrays of an adapter: two factors for each MatMul node of the base's ONNX graph, and the head."""
     tokenizer = AutoTokenizer.from_pretrained(BASE, revision=REVISION)
     base = AutoModel.from_pretrained(BASE, revision=REVISION, attn_implementation="eager", dtype=torch.bfloat16)
@@ -36,6 +36,10 @@ def fit(labelled: list[Example], chance: random.Random) -> dict[str, Any]:
             down = trained[f"{node}.down"] = torch.randn(layer.in_features, RANK) / layer.in_features**0.5
             up = trained[f"{node}.up"] = torch.zeros(RANK, layer.out_features)
             layer.register_forward_hook(partial(_adapted, down.requires_grad_(), up.requires_grad_()))
+    if start:
+        with np.load(start) as stored:
+            for name, array in trained.items():
+                array.data = torch.tensor(stored[name], dtype=torch.float32)
     batches = list(_batches([_tokens(example, tokenizer) for example in labelled], chance))
     optimizer = torch.optim.AdamW(trained.values(), RATE, weight_decay=0.05)
     for step, (ids, targets) in enumerate(batches):
@@ -85,10 +89,14 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path, help="labelled rows, as JSON lines")
     parser.add_argument("--output", required=True, type=Path)
     parser.add_argument("--examples", type=int, default=34_000)
-    options, chance = parser.parse_args(), random.Random(0)
-    torch.manual_seed(0)
+    parser.add_argument("--start", type=Path, help="an adapter to go on from")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    chance = random.Random(options.seed)
+    torch.manual_seed(options.seed)
     torch.set_num_threads(1)  # the order of a sum, and so the weights, would vary with the number of cores
-    np.savez_compressed(options.output, **fit([*examples(read(options.files), options.examples, chance)], chance))
+    labelled = [*examples(read(options.files), options.examples, chance)]
+    np.savez_compressed(options.output, **fit(labelled, options.start, chance))
 
 
 if __name__ == "__main__":
