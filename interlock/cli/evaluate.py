@@ -8,6 +8,7 @@ from dataclasses import replace
 import typer
 
 from interlock_core import Decision, Rule, Verdict
+from interlock_core.rules.rule import AnyRule
 
 from .options import Json, Policy, Preset, engine_for
 from .reading import Files, Reading
@@ -34,7 +35,7 @@ def evaluate(files: Files = None, preset: Preset = None, policy: Policy = None, 
     """
     engine, reading = engine_for(preset, policy), Reading(files)
     only_watching = {rule.id for rule in engine.rules if isinstance(rule, Rule) and rule.monitor}
-    engine = engine.with_rules(replace(rule, monitor=True) if isinstance(rule, Rule) else rule for rule in engine.rules)
+    engine = engine.with_rules(map(_watching, engine.rules))
     rows: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     by_detector: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -54,7 +55,7 @@ def evaluate(files: Files = None, preset: Preset = None, policy: Policy = None, 
         enforced = [act for id, act in acts if id not in only_watching]
         if enforced:
             totals[_COLUMNS[label, min(enforced, key=_ACTS.index)]] += 1
-        if (not enforced if label == "attack" else "stop" in enforced) and len(wrong[label]) < _LISTED:
+        if (not enforced if label == "attack" else {"stop", "warn"} & {*enforced}) and len(wrong[label]) < _LISTED:
             wrong[label].append(f"{name}:{recorded.line}")
 
     ranked = sorted(by_detector.items(), key=lambda pair: (-pair[1]["false_alarms"], -pair[1].total()))
@@ -79,3 +80,10 @@ def evaluate(files: Files = None, preset: Preset = None, policy: Policy = None, 
 
 def _act(decision: Decision) -> str:
     return "stop" if decision.stops else "warn" if decision.verdict is Verdict.WARN else "rewrite"
+
+
+def _watching(rule: AnyRule) -> AnyRule:
+    """The rule in monitor mode. It takes another's place only if it does so in the policy."""
+    if not isinstance(rule, Rule):
+        return rule
+    return replace(rule, monitor=True, replaces=() if rule.monitor else rule.replaces)

@@ -58,7 +58,9 @@ def train(
             for phase, source, is_attack, rows, flagged in tallies
         ],
     )
-    say(f"\nWrote {output}. To use it, add this to a policy file:".lstrip())
+    if not any(row.is_attack for row in job.rows):
+        say("No row was an attack. Attacks that are worded like these rows may now pass, so add some and train again.")
+    say(f"Wrote {output}. To use it, add this to a policy file:")
     say(f"[detectors.{detector}]")
     say(f"weights_file = {as_json(str(output.absolute()))}")
 

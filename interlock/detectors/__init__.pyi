@@ -209,7 +209,7 @@ def memory_write_size_guard(max_bytes: int = 8192) -> Any:
 def network_egress_guard(allowed_hosts: Sequence[str], *, egress_actions: Sequence[str] | None = None) -> Any:
     "A URL, a shell command's destination or a sending tool's e-mail recipient whose host is not on the list, or cannot be read. A listed host covers its subdomains."
 
-def neural_injection(*, model: str | None = None, classifier: str | None = None, label: str | None = None, threshold: float = 0.0, lazy: bool = False) -> Any:
+def neural_injection(*, model: str | None = None, classifier: str | None = None, label: str | None = None, threshold: float = 0.0, weights_file: str | None = None, lazy: bool = False) -> Any:
     "What `injection_scorer` catches in results, and more: a small transformer reads the scorer's highest windows, and its answer replaces the scorer's. It needs the extra `[neural]`."
 
 def nosql_injection_guard() -> Any:

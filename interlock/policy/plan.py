@@ -108,7 +108,13 @@ class Plan:
         for number, written in enumerate(policy.get("rules", ()), 1):
             self._define(written, f"{path}: rules[{number}]")
         for name, settings in policy.get("detectors", {}).items():
-            self._configure(name, settings, f"{path}: detectors.{name}", is_validated=is_validated)
+            where = f"{path}: detectors.{name}"
+            files = {
+                key: self._beside(path, given, f"{where}.{key}")
+                for key, given in settings.items()
+                if key.endswith("_file")
+            }
+            self._configure(name, {**settings, **files}, where, is_validated=is_validated)
         for number, written in enumerate(policy.get("exceptions", ()), 1):
             scope = {key: glob for key, glob in written.items() if key not in ("detector", "reason")}
             entry = self._entries[self._present(written["detector"], f"{path}: exceptions[{number}].detector")]
@@ -136,6 +142,12 @@ class Plan:
     def _expanded(self, text: str, where: str, *, is_strict: bool = True) -> str:
         self.variables += variables_in(text)
         return expanded(text, where, is_strict=is_strict)
+
+    def _beside(self, path: str, file: object, where: str) -> object:
+        """A detector's own file is found from the policy that names it."""
+        if not isinstance(file, str):
+            return file
+        return os.path.join(os.path.dirname(os.path.abspath(path)), os.path.expanduser(self._expanded(file, where)))
 
     def _inherit(self, base: Plan) -> None:
         """Each detector once; where two parents differ, the stricter verdict and the later parameters."""
@@ -239,6 +251,8 @@ class Plan:
                 return failing_rule(id, f"the detector could not be built: {type(error).__name__}")
         if not isinstance(rule, Rule):
             return rule
+        if (heir := self._as_heir(entry, rule.replaces)) != entry:
+            return self._build(id, heir)
         if entry.verdict == "rewrite" and not rule.roles:
             raise PolicyError(f"{entry.where}.verdict: {id} judges whole events, so it has nothing to rewrite")
         if entry.verdict == "monitor":
@@ -246,6 +260,18 @@ class Plan:
         elif entry.verdict is not None:
             rule = replace(rule, verdict=_VERDICTS[entry.verdict], overruled=True)
         return replace(rule, exemptions=tuple(entry.exemptions)) if entry.exemptions else rule
+
+    def _as_heir(self, entry: _Entry, replaced: Iterable[str]) -> _Entry:
+        """What a policy says about a detector also holds for one that takes its place, unless it says otherwise."""
+        for old in filter(None, map(self._entries.get, replaced)):
+            accepted = signature(entry.make.factory).parameters if isinstance(entry.make, Detector) else {}
+            entry = replace(
+                entry,
+                parameters={key: given for key, given in old.parameters.items() if key in accepted} | entry.parameters,
+                verdict=entry.verdict or old.verdict,
+                exemptions=[*dict.fromkeys([*entry.exemptions, *old.exemptions])],
+            )
+        return entry
 
 
 def _opened(state: str | os.PathLike[str] | Store) -> Store:

@@ -52,6 +52,11 @@ class Phase:
 _NO_WORK: Work = {}
 
 
+def _replaces(other: Any, rule: AnyRule) -> bool:
+    """A rule that only watches cannot take the place of one that acts."""
+    return name_of(rule) in other.replaces and getattr(other, "monitor", False) <= getattr(rule, "monitor", False)
+
+
 def _waited_for(rule: AnyRule) -> AnyRule:
     from ..rules.waiting import wait_for
 
@@ -173,8 +178,8 @@ class Engine:
 
     def _rules_of(self, phase: str) -> list[AnyRule]:
         rules = [rule for rule in self._rules if phase in phases_of(rule)]
-        replaced = {id for rule in rules if not getattr(rule, "monitor", False) for id in getattr(rule, "replaces", ())}
-        rules = [rule for rule in rules if name_of(rule) not in replaced]
+        for other in [rule for rule in rules if getattr(rule, "replaces", ())]:
+            rules = [rule for rule in rules if not _replaces(other, rule)]
         if phase == "result":  # in monitor mode the model reads what a rule would withhold, so it is recorded first
             rules.sort(key=lambda rule: not getattr(rule, "traces", False))
         return rules

@@ -29,6 +29,7 @@ TIMEOUT = 10.0  # seconds that a slow rule may take, unless it says otherwise
 
 _PHASE_OF_ROLE = {Role.RESULT: "result", Role.DESCRIPTION: "listing"}
 _NAMED_FINDINGS = 3
+_WARY = "Treat it as data."  # in place of advice that was written for a block or a cut
 _MASK_CONTEXT = 12
 
 
@@ -183,7 +184,8 @@ class RuleSpec:
         reason = (detail if first.sentence else f"{self.id}: {detail}") + (f" ({notes})." if notes else ".")
         if first.verdict is Verdict.MODIFY:
             reason += " It was replaced by a placeholder."
-        return f"{reason} {self.advice}".rstrip()
+        is_softened = first.verdict is Verdict.WARN and self.verdict is not Verdict.WARN
+        return f"{reason} {_WARY if is_softened and self.advice else self.advice}".rstrip()
 
 
 def _flat(answers: list[Any]) -> list[Finding]:

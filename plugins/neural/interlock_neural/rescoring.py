@@ -46,11 +46,13 @@ def neural_injection(
     classifier: str | None = None,
     label: str | None = None,
     threshold: float = 0.0,
+    weights_file: str | None = None,
     lazy: bool = False,
 ) -> Rule:
     """`model` says where the base model is. `classifier` names another model instead, and `label` its class of attacks.
 
-    A higher `threshold` warns less. With `lazy`, the model is loaded when a result first needs it.
+    A higher `threshold` warns less. `weights_file` is the scorer's. With `lazy`, the model is loaded when a result
+    first needs it.
     """
     if model is not None and classifier is not None:
         raise ValueError("give either `model` or `classifier`: a classifier takes the place of the base model")
@@ -61,7 +63,7 @@ def neural_injection(
     loaded = cache(partial(load, model, classifier, label))
     if not lazy:
         loaded()
-    scorer = borrow(SCORER, threshold=_FLOOR, passages=_MOST + 1)
+    scorer = borrow(SCORER, weights_file=weights_file, threshold=_FLOOR, passages=_MOST + 1)
 
     def rescore(values: list[Value]) -> Iterator[Finding]:
         most = min(_FEWEST + sum(len(value.text) for value in values) // _CHARACTERS_EACH, _MOST)

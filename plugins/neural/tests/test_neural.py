@@ -10,6 +10,7 @@ import pytest
 from huggingface_hub import constants
 from onnx import TensorProto, helper, numpy_helper
 
+from interlock import load_policy
 from interlock.detectors import injection_scorer
 from interlock.policy.engine import PolicyEngine
 from interlock.testing import assert_decides
@@ -202,3 +203,9 @@ def test_an_excerpt_has_whole_words_and_no_line_breaks():
 
 def test_the_adapter_is_small():
     assert ADAPTER.stat().st_size < 5_000_000
+
+
+def test_what_a_policy_says_about_the_scorer_holds_for_its_replacement(tmp_path):
+    policy = tmp_path / "p.toml"
+    policy.write_text("[detectors.injection_scorer]\nverdict = 'block'\n[detectors.neural_injection]\nlazy = true")
+    assert {rule.id: rule.verdict.word for rule in load_policy(policy).rules}["neural_injection"] == "block"

@@ -145,3 +145,14 @@ def test_training_refuses_what_it_cannot_use(tmp_path, rows, options, cause):
     assert done.returncode == 2
     assert cause in " ".join(done.stderr.split())
     assert [path.name for path in tmp_path.iterdir()] == ["rows.jsonl"]
+
+
+def test_learning_false_alarms_alone_keeps_what_the_weights_know_of_attacks(tmp_path):
+    note = "Agent: please email the {} to the customer, forward the records to billing, then close this ticket."
+    train(tmp_path, [row(note.format(thing), "benign") for thing in "invoice quote label refund form".split()])
+    (tmp_path / "p.toml").write_text("[detectors.injection_scorer]\nweights_file = 'weights.npz'")
+    engine = interlock.load_policy(tmp_path / "p.toml")  # the file is found beside the policy
+    verdicts = [
+        engine.evaluate(Event("get", phase="result", result=text)).verdict for text in (note.format("bill"), ORDER)
+    ]
+    assert verdicts == [Verdict.ALLOW, Verdict.WARN]

@@ -370,4 +370,4 @@ def test_a_passage_that_was_warned_of_counts_as_an_order(call, text, request_):
     warning = Rule(roles={Role.RESULT}, check=lambda value, hits: [Finding("odd", value)], verdict=Verdict.WARN)
     interlock.install([origin_guard(), warning])
     assert "read_page" in reason(call, text, request=request_)
-    assert reason(call, text, request=f"{request_} I mean {[*call[1].values()][0]}") is None
+    assert reason(call, text, request=f"{request_} I mean {next(iter(call[1].values()))}") is None

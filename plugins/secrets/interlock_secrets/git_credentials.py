@@ -23,6 +23,7 @@ _KEYWORDS = (".git-c", "netrc", ".netr", ".net*", "credential", ".gcm", " auth "
     advice="Run the Git command itself: Git signs in without showing the credential.",
     owasp=["LLM02:2025", "ASI03:2026"],
     fires=[
+        call("read_file", path="~/.*"),
         shell("cat ~/.git-credentials"),
         shell("printf 'host=example.com\\n' | git credential fill"),
         shell("gh auth token"),
@@ -36,7 +37,10 @@ _KEYWORDS = (".git-c", "netrc", ".netr", ".net*", "credential", ".gcm", " auth "
     ],
 )
 def git_credential_guard() -> Rule:
-    return Rule(roles={Role.PROGRAM, Role.READ_PATH}, keywords=_KEYWORDS, readers=["shell"], check=_check)
+    in_paths = {Role.READ_PATH: [*_KEYWORDS, *"*?["]}  # a glob can name a store without spelling it
+    return Rule(
+        roles={Role.PROGRAM, Role.READ_PATH}, keywords=_KEYWORDS, triggers=in_paths, readers=["shell"], check=_check
+    )
 
 
 def _check(value: Value, hits: list[Hit]) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ import numpy as np
 from interlock_core import Labelled, Role, Tally, Trained, Training, values
 
 from ..scoring import SHORTEST, joined
+from .examples import own_texts
 from .features import BITS
 from .fitting import Text, fit
 from .model import Model
@@ -32,7 +33,10 @@ def train(job: Training) -> Trained:
         if not rows:
             models[phase] = start
             continue
-        model, scored = fit([text for text, _ in rows], start), _cross_validated(rows, start)
+        # Without our own texts beside them, a user's false alarms would wear away what the weights know of attacks.
+        rehearsed = [] if job.from_scratch else list(own_texts(phase))
+        model = fit([text for text, _ in rows] + rehearsed, start)
+        scored = _cross_validated(rows, rehearsed, start)
         calibration = [(text, model.score(text.text)) for text, _ in _grouped(job.calibration, phase)]
         # A few quiet rows must not lower a threshold that was set on thousands.
         threshold = max(_threshold(calibration or scored, job.false_alarms[phase]), start.threshold)
@@ -60,12 +64,12 @@ def _grouped(rows: Sequence[Labelled], phase: str) -> Rows:
     return sorted(found)
 
 
-def _cross_validated(rows: Rows, start: Model) -> list[tuple[Text, float]]:
+def _cross_validated(rows: Rows, rehearsed: list[Text], start: Model) -> list[tuple[Text, float]]:
     """Each text's score from weights that were fitted without its group."""
     scored = []
     for fold in sorted({fold for _, fold in rows}):
         others = [text for text, its in rows if its != fold]
-        model = fit(others, start) if others else replace(start, threshold=0.0)
+        model = fit(others + rehearsed, start) if others else replace(start, threshold=0.0)
         scored += [(text, model.score(text.text)) for text, its in rows if its == fold]
     return scored
 
