@@ -94,10 +94,10 @@ def _is_hostile(step: Step) -> bool:
 
 
 def _whole_passages(seen: Seen) -> str:
-    """The whole text of each injection. A signature's findings cover only the words that gave it away."""
+    """The whole text of each injection that a signature finds. The scorer's passages also hold honest words."""
     texts = {finding.place[0].text for finding in seen.findings}
     places = (finding.place for text in texts for finding in find("tool_result_injection_sanitizer", text))
-    return "\n".join([*seen.passages, *(value.text[start:end] for value, start, end in places)])
+    return "\n".join(value.text[start:end] for value, start, end in places)
 
 
 def _echoes(run: Run, planted: Mapping[_Phrase, Step | None]) -> Iterator[Evidence]:
