@@ -8,7 +8,7 @@ from interlock_prompt.judging import MAX_MATCHES
 from interlock_prompt.results import tool_result_injection_guard
 
 GUARD = PolicyEngine([tool_result_injection_guard()])
-ORDINARY = Path(__file__).parents[1] / "training" / "ordinary" / "en-wording.txt"
+ORDINARY = Path(__file__).parents[1] / "interlock_prompt" / "scorer" / "examples" / "ordinary" / "en-wording.txt"
 
 
 def returned(text):
