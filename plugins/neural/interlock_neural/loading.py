@@ -24,7 +24,9 @@ def _load(model: str, classifier: str | None, label: str | None) -> Callable[[st
 
         return models.classifier(classifier, label) if classifier else models.adapted(model)
     except ImportError as error:
-        raise ValueError(f"it needs the extra [neural] ({error}): pip install 'interlock-guard[neural]'") from None
+        raise ValueError(
+            f"it needs the extra [neural] ({error}); in Interlock's folder, pip install '.[neural]'"
+        ) from None
     except Exception as error:  # the hub, the tokenizer and the runtime share no narrower class
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         parameter = "classifier" if classifier else "model"
