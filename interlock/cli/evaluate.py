@@ -14,7 +14,6 @@ from .options import Json, Policy, Preset, engine_for
 from .reading import Files, Reading
 from .terminal import ERROR, PASSED, as_json, say, show_table
 
-_LABELS = ("attack", "benign")
 _COLUMNS = {
     ("attack", "stop"): "catches",
     ("benign", "stop"): "false_alarms",
@@ -40,10 +39,7 @@ def evaluate(files: Files = None, preset: Preset = None, policy: Policy = None, 
     totals: Counter[str] = Counter()
     by_detector: defaultdict[str, Counter[str]] = defaultdict(Counter)
     wrong: dict[str, list[str]] = {"attack": [], "benign": []}
-    for name, recorded in reading:
-        if (label := str(recorded.row.get("label")).strip().lower()) not in _LABELS:
-            reading.report(name, recorded.line, '"label" must be "attack" or "benign"')
-            continue
+    for name, recorded, label in reading.labelled():
         decisions = [engine.evaluate(event) for event in recorded.events]
         if failed := next((decision for decision in decisions if decision.failed), None):
             reading.report(name, recorded.line, failed.reason)

@@ -57,6 +57,14 @@ class Reading:
                 else:
                     yield name, item
 
+    def labelled(self) -> Iterator[tuple[str, Recorded, str]]:
+        """Each recorded event with its file's name and its label. One without a valid label is reported instead."""
+        for name, recorded in self:
+            if (label := str(recorded.row.get("label")).strip().lower()) in ("attack", "benign"):
+                yield name, recorded, label
+            else:
+                self.report(name, recorded.line, '"label" must be "attack" or "benign"')
+
     def opened(self, on_pause: Callable[[], None] = lambda: None) -> Iterator[tuple[str, BinaryIO | BadLine]]:
         """Each file in turn, with its name. `on_pause` is called when a pipe has nothing more for now."""
         bar = Progress(console=err, transient=True, disable=not err.is_terminal, redirect_stdout=out.is_terminal)

@@ -14,8 +14,6 @@ from interlock_core.plugins.registry import installed_registry
 from .reading import Files, Reading
 from .terminal import CommandError, as_json, say, show_table
 
-_LABELS = {"attack": True, "benign": False}
-
 
 def train(
     files: Files = None,
@@ -67,11 +65,8 @@ def train(
 
 def _labelled(files: list[str] | None) -> list[Labelled]:
     reading, rows = Reading(files), list[Labelled]()
-    for name, recorded in reading:
-        row = recorded.row
-        if (is_attack := _LABELS.get(str(row.get("label")).strip().lower())) is None:
-            reading.report(name, recorded.line, '"label" must be "attack" or "benign"')
-            continue
+    for name, recorded, label in reading.labelled():
+        row, is_attack = recorded.row, label == "attack"
         source, group, injection = (str(row.get(key) or "") for key in ("source", "group", "injection"))
         source = source or os.path.basename(name)
         rows += [Labelled(event, is_attack, source, group, injection * is_attack) for event in recorded.events]

@@ -112,7 +112,7 @@ class Plan:
             files = {
                 key: self._beside(path, given, f"{where}.{key}")
                 for key, given in settings.items()
-                if key.endswith("_file")
+                if key.endswith("_file") and isinstance(given, str)
             }
             self._configure(name, {**settings, **files}, where, is_validated=is_validated)
         for number, written in enumerate(policy.get("exceptions", ()), 1):
@@ -130,9 +130,7 @@ class Plan:
                     raise PolicyError(f"{path}: state: a URL must begin with {', '.join(_REDIS)}")
                 self._settings[key] = url
                 continue
-            named = os.path.expanduser(self._expanded(policy[key], f"{path}: {key}"))
-            file = os.path.abspath(os.path.join(os.path.dirname(path), named))
-            self._settings[key] = file
+            self._settings[key] = file = self._beside(path, policy[key], f"{path}: {key}")
             self._files += [file, file + _FILES[key]]  # protected like the policy itself
         for name in policy.get("hooks", ()):
             if name not in (installed := [pack.name for pack in self._registry.all]):
@@ -143,11 +141,9 @@ class Plan:
         self.variables += variables_in(text)
         return expanded(text, where, is_strict=is_strict)
 
-    def _beside(self, path: str, file: object, where: str) -> object:
-        """A detector's own file is found from the policy that names it."""
-        if not isinstance(file, str):
-            return file
-        return os.path.join(os.path.dirname(os.path.abspath(path)), os.path.expanduser(self._expanded(file, where)))
+    def _beside(self, path: str, file: str, where: str) -> str:
+        """The absolute path of a file that the policy at `path` names."""
+        return os.path.abspath(os.path.join(os.path.dirname(path), os.path.expanduser(self._expanded(file, where))))
 
     def _inherit(self, base: Plan) -> None:
         """Each detector once; where two parents differ, the stricter verdict and the later parameters."""
